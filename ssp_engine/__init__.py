@@ -1,0 +1,1 @@
+"""Frequent itemsets and association rules under a hard memory cap."""

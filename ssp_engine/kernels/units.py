@@ -1,0 +1,39 @@
+"""What gets compiled: the units, their files, and the CPU levels. The build reads this file too."""
+
+from typing import NamedTuple
+
+
+class Level(NamedTuple):
+    """An x86-64 instruction set. Other processors get the portable level, with no flags."""
+
+    compiler_flags: list[str]
+    cpu_flags: frozenset[str]  # as Linux names them in /proc/cpuinfo
+
+
+class Unit(NamedTuple):
+    """Files that are compiled as one module. Each file comes after those it imports."""
+
+    files: list[str]
+    levels: tuple[str, ...] = ("portable",)
+
+
+_AVX2 = Level(["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"], frozenset({"avx2", "bmi1", "bmi2", "popcnt"}))
+_AVX512 = Level(
+    [*_AVX2.compiler_flags, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vpopcntdq"],
+    _AVX2.cpu_flags | {"avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512_vpopcntdq"},
+)
+
+# Best first.
+LEVELS = {"avx512": _AVX512, "avx2": _AVX2, "portable": Level(["-msse4.2", "-mpopcnt"], frozenset())}
+
+UNITS = {
+    "search": Unit(
+        [
+            "primitives.py",
+            "arena.py",
+            "packed_rows.py",
+            "tree/layout.py",
+        ],
+        levels=tuple(LEVELS),
+    ),
+}
