@@ -1,0 +1,135 @@
+"""An append-only file of checksummed pages, which reads as one run of bytes.
+
+A page holds PAGE_PAYLOAD bytes and then their CRC-32, seeded with the page's number so that a page
+in the wrong place fails too. An address counts payload bytes only.
+"""
+
+import os
+import threading
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ssp_storage.disk import DiskBudget, writing
+from ssp_storage.errors import DamagedStoreError
+
+PAGE_SIZE = 16384
+PAGE_PAYLOAD = PAGE_SIZE - 4
+_PAGES_PER_WRITE = 16
+
+
+class Extent(NamedTuple):
+    address: int
+    size: int
+
+
+def _checksum(payload: bytes | memoryview, number: int) -> bytes:
+    return zlib.crc32(payload, (number + 1) & 0xFFFFFFFF).to_bytes(4, "little")
+
+
+class PageWriter:
+    """Appends bytes, from any thread, after the first `pages` pages of a file. Later pages are dropped."""
+
+    def __init__(self, path: Path, disk: DiskBudget, pages: int = 0) -> None:
+        self.path = path
+        self.pages = pages
+        self._disk = disk
+        self._tail = b""
+        self._lock = threading.Lock()
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
+        os.ftruncate(self._file, pages * PAGE_SIZE)
+        disk.adopt(pages * PAGE_SIZE)
+
+    def append(self, data: bytes | memoryview) -> Extent:
+        """If this raises, all that was appended before is still in place."""
+        with self._lock:
+            extent = Extent(self.pages * PAGE_PAYLOAD + len(self._tail), len(data))
+            self._disk.charge(len(data), self.path.parent)
+            self._write(memoryview(data))
+            return extent
+
+    def seal(self) -> int:
+        """Pads the last page and writes it out. Returns the number of pages."""
+        with self._lock:
+            padding = -len(self._tail) % PAGE_PAYLOAD
+            self._disk.adopt(padding)
+            self._write(memoryview(bytes(padding)))
+            return self.pages
+
+    def sync(self) -> None:
+        """Waits until the written pages would survive a power cut."""
+        with writing(self.path):
+            os.fsync(self._file)
+
+    def close(self) -> None:
+        os.close(self._file)
+
+    def _write(self, data: memoryview) -> None:
+        while len(self._tail) + len(data) >= PAGE_PAYLOAD:
+            step = _PAGES_PER_WRITE * PAGE_PAYLOAD - len(self._tail)
+            payloads = memoryview(self._tail + data[:step])
+            whole = len(payloads) // PAGE_PAYLOAD
+            parts: list[bytes | memoryview] = []
+            for index in range(whole):
+                payload = payloads[index * PAGE_PAYLOAD : (index + 1) * PAGE_PAYLOAD]
+                parts += payload, _checksum(payload, self.pages + index)
+            write_at(self._file, self.path, b"".join(parts), self.pages * PAGE_SIZE)
+            self.pages += whole
+            self._tail = bytes(payloads[whole * PAGE_PAYLOAD :])
+            data = data[step:]
+        self._tail += data
+
+
+def write_at(file: int, path: Path, data: bytes | memoryview, offset: int) -> None:
+    """Writes all of `data` at an offset of an open file."""
+    rest = memoryview(data)
+    with writing(path):
+        while rest:
+            written = os.pwrite(file, rest, offset)
+            rest, offset = rest[written:], offset + written
+
+
+class PageReader:
+    """Reads and checks the first `pages` pages of a file, from any thread. It maps and caches nothing."""
+
+    def __init__(self, path: Path, pages: int) -> None:
+        self.path = path
+        self.pages = pages
+        self.pages_read = 0
+        try:
+            self._file = path.open("rb", buffering=0)
+        except FileNotFoundError:
+            raise DamagedStoreError(path, "the file is missing") from None
+        size = os.fstat(self._file.fileno()).st_size
+        if size < pages * PAGE_SIZE:
+            self.close()
+            raise DamagedStoreError(path, f"it has {size:,} of its {pages * PAGE_SIZE:,} bytes")
+
+    def read_page(self, number: int, into: memoryview) -> None:
+        """Fills `into`, of PAGE_SIZE bytes, with a page. Its payload comes first."""
+        self.pages_read += 1
+        size = os.preadv(self._file.fileno(), [into], number * PAGE_SIZE) if number < self.pages else 0
+        if size != PAGE_SIZE or into[PAGE_PAYLOAD:] != _checksum(into[:PAGE_PAYLOAD], number):
+            raise DamagedStoreError(self.path, f"page {number} fails its checksum")
+
+    def pieces(self, extent: Extent) -> Iterator[memoryview]:
+        """An extent's bytes, a page at a time. Each piece is valid until the next is asked for."""
+        page = memoryview(bytearray(PAGE_SIZE))
+        address, end = extent.address, extent.address + extent.size
+        while address < end:
+            number, start = divmod(address, PAGE_PAYLOAD)
+            self.read_page(number, page)
+            size = min(PAGE_PAYLOAD - start, end - address)
+            yield page[start : start + size]
+            address += size
+
+    def read(self, extent: Extent) -> bytearray:
+        content, filled = bytearray(extent.size), 0
+        for piece in self.pieces(extent):
+            content[filled : filled + len(piece)] = piece
+            filled += len(piece)
+        return content
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,116 @@
+"""Spools: growing runs of blocks that stay in memory until they are told to spill."""
+
+import itertools
+import mmap
+import threading
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+
+from ssp_storage.spill import VALUE_BYTES, SpillFile
+
+# Blocks are closed at this size. Whole LMDB values, and few enough bytes to read into a small buffer.
+BLOCK_BYTES = 8 * VALUE_BYTES
+
+
+def _resident(size: int) -> int:
+    return -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+
+
+class SpoolArea:
+    """The spools that share a spill file.
+
+    `book` is told of every change in resident bytes, ahead of any growth. To make room it may spill
+    spools of this area.
+    """
+
+    def __init__(self, file: SpillFile, book: Callable[[int], None]) -> None:
+        self.file = file
+        self.book = book
+        self.lock = threading.RLock()
+        self._owners = itertools.count()
+
+    def spool(self) -> "Spool":
+        return Spool(self, next(self._owners))
+
+    def spill(self, spools: Iterable["Spool"], wanted: int) -> int:
+        """Spills spools, in the order given, until `wanted` bytes are free. Returns the bytes freed."""
+        with self.lock:
+            chosen, freed = [], 0
+            for spool in spools:
+                if freed >= wanted:
+                    break
+                if spool.resident_bytes:
+                    chosen.append(spool)
+                    freed += spool.resident_bytes
+            self.file.write(
+                ((spool.owner, index), memoryview(block)[: spool.block_sizes[index]])
+                for spool in chosen
+                for index, block in spool.resident.items()
+            )
+            for spool in chosen:
+                spool.drop_resident()
+            return freed
+
+    def scatter(self, data: memoryview, ends: Sequence[int], spools: Sequence["Spool"]) -> None:
+        """Appends the slice of `data` that stops at `ends[i]` to `spools[i]`."""
+        with self.lock:
+            for spool, (start, end) in zip(spools, itertools.pairwise([0, *ends]), strict=True):
+                if end > start:
+                    spool.append(data[start:end])
+
+
+class Spool:
+    """A `Blocks` that grows. An appended piece is never split between two blocks."""
+
+    __slots__ = ("_area", "block_sizes", "owner", "resident", "resident_bytes", "size")
+
+    def __init__(self, area: SpoolArea, owner: int) -> None:
+        self._area = area
+        self.owner = owner
+        self.size = 0
+        self.block_sizes = array("I")
+        # Each block is a mapping of its own: its untouched end costs nothing, and dropping it frees it all.
+        self.resident: dict[int, mmap.mmap] = {}
+        self.resident_bytes = 0
+
+    def append(self, piece: memoryview) -> None:
+        with self._area.lock:
+            booked = _resident(len(piece))
+            self._area.book(booked)  # may spill this spool too, so its state is read only afterwards
+            last = len(self.block_sizes) - 1
+            if last not in self.resident or self.block_sizes[last] + len(piece) > len(self.resident[last]):
+                last += 1
+                capacity = max(booked, min(BLOCK_BYTES, 4 * self.resident_bytes))
+                self.resident[last] = mmap.mmap(-1, capacity, flags=mmap.MAP_PRIVATE)
+                self.block_sizes.append(0)
+            start = self.block_sizes[last]
+            end = self.block_sizes[last] = start + len(piece)
+            self.resident[last][start:end] = piece
+            self.size += len(piece)
+            grown = _resident(end) - _resident(start)
+            self.resident_bytes += grown
+            self._area.book(grown - booked)
+
+    def read_block(self, index: int, into: memoryview) -> None:
+        with self._area.lock:
+            if index in self.resident:
+                into[:] = memoryview(self.resident[index])[: len(into)]
+            else:
+                self._area.file.read((self.owner, index), into)
+
+    def drop_resident(self) -> None:
+        self.resident = {}
+        self._area.book(-self.resident_bytes)
+        self.resident_bytes = 0
+
+    def clear(self, *, reuse_disk: bool = False) -> None:
+        """Ends the spool's life. Its spilled blocks stay until the file closes, unless `reuse_disk`."""
+        with self._area.lock:
+            if reuse_disk:
+                blocks = enumerate(self.block_sizes)
+                self._area.file.delete(
+                    ((self.owner, i), size) for i, size in blocks if i not in self.resident
+                )
+            self.drop_resident()
+            self.size = 0
+            self.block_sizes = array("I")
