@@ -1,0 +1,45 @@
+"""The manifest: the one small file that makes a folder a finished store. See docs/store-format.md."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ssp_engine.errors import StoreError
+from ssp_storage.sealed import read_document, write_document
+
+FORMAT_VERSION = 1
+MANIFEST_NAME = "manifest"
+
+
+@dataclass
+class Manifest:
+    page_file: str  # its name within the store's folder
+    pages: int
+    sections: dict[str, list[int]]  # the address and size of each section of the page file
+    root_record_size: int
+    root_descendants_size: int
+    transactions: int
+    items: int  # distinct ones that occur
+    frequent_items: int
+    integer_items: bool
+    highest_count: int
+    min_count: int
+    max_len: int | None
+    closed_itemsets: str  # in decimal, as under `max_len` it can pass 64 bits
+    identity: dict[str, Any] = field(default_factory=dict)  # the input and the settings that gave this result
+    reading: dict[str, Any] = field(default_factory=dict)  # the readers' summary
+    run: dict[str, Any] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        write_document(folder / MANIFEST_NAME, {"format": FORMAT_VERSION, **asdict(self)}, durable=True)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        document = read_document(folder / MANIFEST_NAME)
+        version = document.pop("format")
+        if version != FORMAT_VERSION:
+            raise StoreError(
+                f"{folder} has store format {version}, and this ssp-engine reads format {FORMAT_VERSION}. "
+                "Upgrade ssp-engine."
+            )
+        return cls(**document)

@@ -1,0 +1,50 @@
+"""The line between a run and whoever started it: progress goes out, and a request to stop comes in."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ssp_engine.errors import StoppedError
+
+
+class Progress(NamedTuple):
+    phase: str  # "reading", "grouping", "counting pairs", "routing" or "mining"
+    fraction: float | None  # of the phase, where it is known
+    itemsets: int = 0  # closed itemsets found so far
+
+
+class Control:
+    """Safe to use from any thread, and `stop` from a signal handler too."""
+
+    def __init__(
+        self,
+        on_progress: Callable[[Progress], None] | None = None,
+        on_note: Callable[[str], None] | None = None,
+    ) -> None:
+        self._on_progress = on_progress
+        self._on_note = on_note
+        self._deadline: float | None = None
+        self._stop: BaseException | None = None
+
+    def limit_time(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    def stop(self, reason: BaseException) -> None:
+        """Makes `check` raise `reason` in every thread. The first reason stands."""
+        self._stop = self._stop or reason
+
+    def check(self) -> None:
+        """Raises if the run should stop. Every loop calls it several times a second."""
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            self.stop(StoppedError("Stopped at the time limit."))
+        if self._stop is not None:
+            raise self._stop
+
+    def report(self, phase: str, fraction: float | None, itemsets: int = 0) -> None:
+        if self._on_progress is not None:
+            self._on_progress(Progress(phase, fraction, itemsets))
+
+    def note(self, message: str) -> None:
+        """One line for the user, such as how a file was read."""
+        if self._on_note is not None:
+            self._on_note(message)

@@ -1,0 +1,91 @@
+"""What every phase of a run works with: memory, disk, threads, a scratch folder and the control."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ssp_engine.control import Control
+from ssp_engine.memory import MemoryManager
+from ssp_storage import spill
+from ssp_storage.disk import DiskBudget
+from ssp_storage.spool import SpoolArea
+
+Job = TypeVar("Job")
+
+
+@dataclass
+class Resources:
+    memory: MemoryManager
+    disk: DiskBudget
+    scratch: Path  # this run's own folder. It outlives a kill, and is removed when the store is finished
+    threads: int
+    control: Control
+    spilled_bytes: int = 0
+
+    @contextmanager
+    def spool_area(self, name: str) -> Iterator[SpoolArea]:
+        """Spools that spill to a folder of the scratch, which is removed when the block ends.
+
+        Nothing spills unless the caller says which spools go first, through `memory.reclaiming`.
+        """
+        file = spill.SpillFile(self.scratch / name, self.disk, self.memory.resident_size)
+        with (
+            self.memory.reserve(spill.RESIDENT_COST, "spilling to disk"),
+            self.memory.reserve(0, "rows that wait their turn") as waiting,
+            closing(file),
+        ):
+            try:
+                yield SpoolArea(file, waiting.grow)
+            finally:
+                self.spilled_bytes += file.written_bytes
+
+    def share_out(self, jobs: Iterable[Job], work: Callable[[Iterator[Job]], None], threads: int) -> None:
+        """Runs `work` once on each of `threads` threads, this one included, over one shared iterator of jobs.
+
+        The iterator checks the control before each job. A failure stops the run, and is raised here.
+        """
+        pending = iter(jobs)
+        lock = threading.Lock()
+        failures: list[BaseException] = []
+
+        def share() -> Iterator[Job]:
+            while True:
+                self.control.check()
+                with lock:
+                    try:
+                        job = next(pending)
+                    except StopIteration:
+                        return
+                yield job
+
+        def guarded() -> None:
+            try:
+                work(share())
+            except BaseException as failure:
+                failures.append(failure)
+                self.control.stop(failure)
+
+        others = [threading.Thread(target=guarded, daemon=True) for _ in range(threads - 1)]
+        started = [thread for thread in others if _start(thread)]
+        guarded()
+        for thread in started:
+            while thread.is_alive():
+                try:
+                    thread.join()
+                except BaseException as interruption:  # the others must end before their buffers go
+                    failures.append(interruption)
+                    self.control.stop(interruption)
+        if failures:
+            raise failures[0]
+
+
+def _start(thread: threading.Thread) -> bool:
+    """False if the system has no thread to give. The work then goes to the others."""
+    try:
+        thread.start()
+    except RuntimeError:
+        return False
+    return True

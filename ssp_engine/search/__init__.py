@@ -1,0 +1,1 @@
+"""SSP out of core: the active stack, strategies, routing and checkpoints."""
