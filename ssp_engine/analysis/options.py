@@ -1,0 +1,88 @@
+"""The options of the queries."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from ssp_engine.analysis.measures import parse_measure
+from ssp_engine.cfp_tree.catalogue import item_text
+from ssp_engine.cfp_tree.manifest import Manifest
+from ssp_engine.errors import UsageError
+from ssp_engine.options import Options, one_of, option
+from ssp_engine.quantities import count_for, parse_ratio, parse_support, whole_number
+
+
+def _parse_confidence(value: Any) -> Fraction:
+    confidence = parse_ratio(value)
+    if confidence > 1:
+        raise ValueError(f"{value} is more than certainty. Give a share such as 0.8 or 80%.")
+    return confidence
+
+
+def _items(help: str) -> Any:
+    return option(item_text, help, "ITEM", repeatable=True)
+
+
+@dataclass(frozen=True)
+class ThresholdOptions(Options):
+    min_support: Fraction | None = option(
+        parse_support, "least share of baskets, such as 0.001 or 0.1%; default: as mined", "S"
+    )
+    min_count: int | None = option(whole_number(1), "least number of baskets; default: as mined", "N")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_support is not None and self.min_count is not None:
+            raise UsageError("Give --min-support or --min-count, not both.")
+
+    def threshold(self, manifest: Manifest) -> int:
+        """The least count that the query takes in. Raises if the store was not mined that low."""
+        count = self.min_count or manifest.min_count
+        if self.min_support is not None:
+            count = count_for(self.min_support, manifest.transactions)
+        if count < manifest.min_count:
+            raise UsageError(
+                f"The query goes down to a count of {count:,}, but the store was mined at "
+                f"{manifest.min_count:,}. Raise the threshold, or mine again with --min-count {count}."
+            )
+        return count
+
+
+@dataclass(frozen=True)
+class ItemsetOptions(ThresholdOptions):
+    kind: str = option(
+        one_of("closed", "all", "maximal"), "closed (default), all or maximal", "KIND", default="closed"
+    )
+    contains: tuple[str, ...] | None = _items("only itemsets with all of these items")
+    within: tuple[str, ...] | None = _items("only itemsets with no items but these")
+    excludes: tuple[str, ...] | None = _items("only itemsets with none of these items")
+    min_len: int = option(whole_number(0), "only itemsets of at least this many items", "L", default=1)
+    max_len: int | None = option(whole_number(1), "only itemsets of at most this many items", "L")
+    top: int | None = option(whole_number(1), "only the K with the highest counts", "K")
+
+
+@dataclass(frozen=True)
+class RuleOptions(ThresholdOptions):
+    min_confidence: Fraction = option(
+        _parse_confidence, "least confidence; default: 0.8", "C", default=Fraction(4, 5)
+    )
+    min_lift: Fraction = option(parse_ratio, "least lift", "L", default=Fraction(0))
+    antecedent: tuple[str, ...] | None = _items("only rules whose antecedent has all of these items")
+    consequent: tuple[str, ...] | None = _items("only rules whose consequent is drawn from these items")
+    max_consequent_len: int = option(
+        whole_number(0), "most items in a consequent: 1 by default, 0 for any number", "L", default=1
+    )
+    non_redundant: bool = option(
+        bool, "drop a rule if a more general one is at least as confident", default=False
+    )
+    top: int | None = option(whole_number(1), "only the K best rules", "K")
+    by: str | None = option(parse_measure, "the measure that ranks the rules; default: confidence", "MEASURE")
+
+
+@dataclass(frozen=True)
+class RecommendOptions(ThresholdOptions):
+    top: int | None = option(whole_number(1), "only the K best items", "K")
+    consequent: tuple[str, ...] | None = _items("choose among these items only")
+    min_confidence: Fraction = option(
+        _parse_confidence, "least confidence; default: none", "C", default=Fraction(0)
+    )
