@@ -1,0 +1,77 @@
+"""The `ssp` command.
+
+Each command is the module of its name, with `configure(parser)` and `run(arguments)`. Only the one that
+runs is imported.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ssp_engine import __version__
+from ssp_engine.cli.arguments import Parser, add_memory_option
+from ssp_engine.cli.messages import say
+from ssp_engine.errors import SspError
+
+COMMANDS = {
+    "mine": "find the frequent itemsets of baskets, and keep them in a store",
+    "info": "say what a store holds and how it was mined",
+    "itemsets": "list a store's closed, maximal or frequent itemsets",
+    "support": "look up the count of one itemset",
+    "rules": "list association rules",
+    "recommend": "suggest items to add to a basket",
+    "verify": "check a store's checksums, structure and closedness",
+    "generate": "write synthetic baskets, as the IBM Quest generator does",
+}
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Runs one command and returns its exit status."""
+    try:
+        _dispatch(list(sys.argv[1:] if words is None else words))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_output()  # the reader has all it wants, as with `| head`
+    except SspError as error:
+        say(f"ssp: {error}")
+        return error.exit_code
+    except KeyboardInterrupt:
+        say("ssp: Interrupted.")
+        return 128 + signal.SIGINT
+    except MemoryError:
+        say("ssp: The system refused more memory. Give a smaller --memory, or raise the limit (ulimit -v).")
+        return 1
+    except OSError as error:
+        _discard_output()
+        say(f"ssp: {error.filename}: {error.strerror}." if error.filename else f"ssp: {error}")
+        return 1
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    name = words[0] if words and words[0] in COMMANDS else _overview().parse_args(words or ["-h"]).command
+    command = import_module(f"{__name__}.{name}")
+    parser = Parser(prog=f"ssp {name}", description=f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.")
+    command.configure(parser)
+    add_memory_option(parser)
+    command.run(parser.parse_intermixed_args(words[1:]))
+
+
+def _overview() -> Parser:
+    parser = Parser(
+        prog="ssp",
+        description="Frequent itemsets and association rules, under a hard memory cap.",
+        epilog="Start with: ssp mine baskets.csv --min-support 1%. Each command has a --help of its own.",
+    )
+    parser.add_argument("--version", action="version", version=f"ssp-engine {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _discard_output() -> None:
+    """Keeps Python from failing again on what is left in the buffer, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
