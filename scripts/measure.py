@@ -7,7 +7,6 @@ The benchmarks and the tests import `measure` from here.
 
 import argparse
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -31,9 +30,9 @@ signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
 signal.setitimer(signal.ITIMER_REAL, cut_off)
 _, status, usage = os.wait4(child, 0)
 signal.setitimer(signal.ITIMER_REAL, 0)
+seconds = time.perf_counter() - start
 peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-figures = os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
-os.write(report, str(list(figures)).encode())
+os.write(report, str([os.waitstatus_to_exitcode(status), seconds, sum(usage[:2]), peak]).encode())
 """
 
 

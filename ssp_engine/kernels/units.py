@@ -27,6 +27,7 @@ _AVX512 = Level(
 LEVELS = {"avx512": _AVX512, "avx2": _AVX2, "portable": Level(["-msse4.2", "-mpopcnt"], frozenset())}
 
 UNITS = {
+    "generate": Unit(["primitives.py", "generate/baskets.py"]),
     "search": Unit(
         [
             "primitives.py",

@@ -1,0 +1,41 @@
+"""`ssp generate`: synthetic baskets."""
+
+import sys
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
+from ssp_engine.cli.messages import say
+from ssp_engine.options import Options, option
+from ssp_engine.quantities import format_size, whole_number
+from ssp_engine.quest import Shape, basket_text
+from ssp_storage.sealed import replacing
+
+
+@dataclass(frozen=True)
+class GenerateOptions(Options):
+    output: Path | None = option(Path, "the file to write (default: standard output)", "FILE", short="-o")
+    seed: int = option(whole_number(0), "the same seed gives the same baskets (default: 0)", "N", default=0)
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument(
+        "name",
+        metavar="NAME",
+        help="such as T40I10D2mN10kP10k: T is the mean basket size, I the mean pattern size, and D, N and P "
+        "the numbers of baskets, items and patterns (N and P default to 10k)",
+    )
+    add_options(parser, GenerateOptions)
+
+
+def run(arguments: Namespace) -> None:
+    shape = Shape.named(arguments.name)
+    options = options_from(arguments, GenerateOptions)
+    text = basket_text(shape, options.seed, memory_from(arguments))
+    if options.output is None:
+        sys.stdout.buffer.writelines(text)
+        return
+    with replacing(options.output) as file:
+        size = sum(map(file.write, text))
+    say(f"Wrote {shape.baskets:,} baskets ({format_size(size)}) to {options.output}.")
