@@ -1,0 +1,119 @@
+"""The tail of a line: its count, its measures and its ending.
+
+A tail depends on three counts alone, and rules near each other in the tree often share all three. So
+finished tails are kept, and a repeated one costs a copy instead of its measures and their digits.
+"""
+
+import cython
+from cython.cimports.libc.string import memset
+
+if not cython.compiled:
+    from ssp_engine.kernels.formats.digits import NUMBER_ROOM, write_float, write_integer
+    from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
+    from ssp_engine.kernels.primitives import (
+        address_of,
+        bit,
+        bits_to_hold,
+        i64,
+        p_f64,
+        p_u8,
+        p_u64,
+        scramble,
+        u32,
+        u64,
+    )
+    from ssp_engine.kernels.query.measures import measure_of
+
+INFINITY_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x7FF0000000000000))
+# The share of the memory that indexes the tails: about one entry for each that fits.
+INDEX_SHARE = cython.declare(cython.const[i64], 8)
+
+KeptTail = cython.struct(
+    count=i64,  # 0 in an unused entry
+    antecedent_count=i64,
+    consequent_count=i64,
+    start=u32,
+    size=u32,
+)
+p_kept_tail = cython.typedef(cython.pointer[KeptTail])
+
+
+@cython.final
+@cython.cclass
+class Tails:
+    """`pieces` has the text before the count and before each measure, the ending, and infinity."""
+
+    sources: object
+    pieces: p_u8
+    measures: p_u8  # their codes
+    measure_count: i64
+    transactions: i64
+    powers: p_u64
+    value: p_f64  # where a measure is turned into its bits
+    room: i64  # enough for any tail, with what its writing scribbles
+
+    index: p_kept_tail  # direct-mapped
+    index_bits: i64
+    text: p_u8  # filled from the start, and forgotten as a whole when full
+    text_size: i64
+    text_used: i64
+
+    def __init__(
+        self, pieces: bytes, measures: bytes, transactions: int, powers: bytes, memory: memoryview
+    ) -> None:
+        value = bytearray(8)
+        self.sources = (pieces, measures, powers, memory, value)
+        self.pieces = address_of(pieces)
+        self.measures = address_of(measures)
+        self.measure_count = len(measures)
+        self.transactions = transactions
+        self.powers = cython.cast(p_u64, address_of(powers))
+        self.value = cython.cast(p_f64, address_of(value))
+        self.room = (self.measure_count + 2) * (PIECE_SIZE + NUMBER_ROOM)
+        self.index_bits = bits_to_hold(len(memory) // INDEX_SHARE // cython.sizeof(KeptTail))
+        self.index = cython.cast(p_kept_tail, address_of(memory))
+        self.text = cython.cast(p_u8, self.index + bit(self.index_bits))
+        self.text_size = len(memory) - (self.text - address_of(memory))
+        self.text_used = 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write(self, out: p_u8, count: i64, antecedent_count: i64, consequent_count: i64) -> p_u8:
+        mixed: u64 = scramble(scramble(scramble(count) + antecedent_count) + consequent_count)
+        kept: p_kept_tail = self.index + (mixed >> (64 - self.index_bits))
+        if (
+            kept.count != count
+            or kept.antecedent_count != antecedent_count
+            or kept.consequent_count != consequent_count
+        ):
+            self.keep(kept, count, antecedent_count, consequent_count)
+        return write_text(out, self.text + kept.start, kept.size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def keep(
+        self, kept: p_kept_tail, count: i64, antecedent_count: i64, consequent_count: i64
+    ) -> cython.void:
+        if self.text_used + self.room > self.text_size:
+            memset(self.index, 0, cython.sizeof(KeptTail) << self.index_bits)
+            self.text_used = 0
+        start: p_u8 = self.text + self.text_used
+        out: p_u8 = write_integer(write_piece(start, self.pieces), count)
+        ending: p_u8 = self.pieces + PIECE_SIZE * (self.measure_count + 1)
+        place: i64
+        for place in range(self.measure_count):
+            out = write_piece(out, self.pieces + PIECE_SIZE * (place + 1))
+            self.value[0] = measure_of(
+                self.measures[place], count, antecedent_count, consequent_count, self.transactions
+            )
+            bits: u64 = cython.cast(p_u64, self.value)[0]
+            if bits == INFINITY_BITS:
+                out = write_piece(out, ending + PIECE_SIZE)
+            else:
+                out = write_float(out, bits, self.powers)
+        out = write_piece(out, ending)
+        kept[0] = KeptTail(count, antecedent_count, consequent_count, self.text_used, out - start)
+        self.text_used += out - start

@@ -1,0 +1,120 @@
+"""Where a listing goes: a file that is written whole or not at all, or a stream."""
+
+import io
+import os
+import re
+import resource
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from ssp_engine.errors import DiskLimitError, UsageError
+from ssp_storage.disk import FREE_SPACE_MARGIN, DiskBudget
+from ssp_storage.sealed import replacing
+
+Target = str | os.PathLike[str] | IO[Any]
+
+FORMAT_OF_EXTENSION = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".fimi": "fimi",
+    ".dat": "fimi",
+}
+# CSV under one of these names would mislead whatever opens it.
+OTHER_EXTENSIONS = frozenset(
+    {".json", ".tsv", ".xlsx", ".xls", ".html", ".arrow", ".feather", ".gz", ".zst", ".bz2", ".xz", ".zip"}
+)
+# These name a descriptor that is open already. To replace the file behind one would undo a `>>`.
+DESCRIPTOR_PATH = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
+
+
+def format_for(target: Target) -> str:
+    """The format to use when none is asked for."""
+    if not isinstance(target, str | os.PathLike):
+        return "table" if target.isatty() else "csv"
+    extension = Path(target).suffix.lower()
+    if extension in OTHER_EXTENSIONS:
+        raise UsageError(
+            f"Results cannot be written as {extension}. End the name in .csv, .jsonl, .parquet or .fimi, "
+            "or choose with --format."
+        )
+    return FORMAT_OF_EXTENSION.get(extension, "csv")
+
+
+class Destination:
+    """`folder` is given for a file of our making, which then stops short of filling the disk."""
+
+    def __init__(self, file: IO[bytes], folder: Path | None = None) -> None:
+        self.file = file
+        self._folder = folder
+        self._disk = DiskBudget()
+
+    def write(self, piece: bytes | memoryview) -> None:
+        if self._folder is not None:
+            self._disk.charge(len(piece), self._folder)
+        self.file.write(piece)
+
+    def room(self) -> int | None:
+        """The bytes that can be written. None for what is not a file on a disk."""
+        try:
+            descriptor = self.file.fileno()
+        except (OSError, AttributeError):
+            return None
+        if not isinstance(self.file, io.BufferedWriter | io.FileIO):  # a compressor has a descriptor too
+            return None
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return None
+        disk = os.fstatvfs(descriptor)
+        free = max(0, disk.f_bavail * disk.f_frsize - FREE_SPACE_MARGIN)
+        largest, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+        return free if largest == resource.RLIM_INFINITY else min(free, largest)
+
+
+@contextmanager
+def opened(target: Target) -> Iterator[Destination]:
+    if not isinstance(target, str | os.PathLike):
+        file = _binary(target)
+        yield Destination(file)
+        file.flush()
+        return
+    path = Path(target).expanduser()
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Give the name of a file.")
+    if DESCRIPTOR_PATH.fullmatch(os.path.abspath(path)) or (path.exists() and not path.is_file()):
+        with path.open("ab") as file:
+            yield Destination(file)
+    else:
+        with _whole_file(Path(os.path.realpath(path))) as destination:
+            yield destination
+
+
+def _binary(file: IO[Any]) -> IO[bytes]:
+    if not isinstance(file, io.TextIOBase):
+        return file
+    if not hasattr(file, "buffer"):
+        raise UsageError("Results are written as bytes. Give a path, or a binary file such as io.BytesIO().")
+    file.flush()
+    buffer: IO[bytes] = file.buffer
+    return buffer
+
+
+@contextmanager
+def _whole_file(path: Path) -> Iterator[Destination]:
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent} to write in. Make it, or give another path.")
+    for needed in filter(Path.exists, (path.parent, path)):
+        if not os.access(needed, os.W_OK):
+            raise UsageError(f"{needed} may not be written. Change its permissions, or give another path.")
+    try:
+        with replacing(path) as file:
+            with suppress(OSError):  # there may be no old file, or no permissions on this file system
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+            yield Destination(file, path.parent)
+    except DiskLimitError as error:
+        error.exit_code = 2  # its own status promises that the work can be resumed
+        raise

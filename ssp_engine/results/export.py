@@ -1,0 +1,72 @@
+"""Sends a result to a file or a stream, once it is known to fit."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from ssp_engine.analysis.batches import RuleBatch
+from ssp_engine.cfp_tree.manifest import MANIFEST_NAME
+from ssp_engine.errors import DiskLimitError, UsageError
+from ssp_engine.quantities import format_size
+from ssp_engine.results.destination import Target, format_for, opened
+from ssp_engine.results.options import OutputOptions
+from ssp_engine.results.parquet import ParquetWriter
+from ssp_engine.results.table import TableWriter
+from ssp_engine.results.text import TextWriter
+from ssp_engine.results.writer import Writer
+
+if TYPE_CHECKING:
+    from ssp_engine.results.lazy import Results
+
+WRITERS: dict[str, type[Writer]] = {
+    "table": TableWriter,
+    "csv": TextWriter,
+    "jsonl": TextWriter,
+    "fimi": TextWriter,
+    "parquet": ParquetWriter,
+}
+
+
+def export(results: "Results[Any]", target: Target, format: str | None) -> int:
+    """Returns the number of rows written."""
+    format = OutputOptions(format=format).format or format_for(target)
+    _refuse_own_files(results, target)
+    rows = 0
+
+    def counted(batches: Iterator[RuleBatch]) -> Iterator[RuleBatch]:
+        nonlocal rows
+        for batch in batches:
+            rows += len(batch)
+            yield batch
+
+    with ExitStack() as scope:
+        destination = scope.enter_context(opened(target))
+        if format == "parquet" and destination.file.isatty():
+            raise UsageError("Parquet is not for a terminal. Give a file with -o.")
+        writer = WRITERS[format](format, results.tree, results.columns_in(format), scope)
+        batches = scope.enter_context(closing(results.batches()))
+        first = list(islice(batches, 2))
+        if len(first) > 1 and (room := destination.room()) is not None:
+            _refuse_past(room, results, writer.bytes_per_row(first[0]))
+        writer.write(counted(chain(first, batches)), destination.write)
+    return rows
+
+
+def _refuse_own_files(results: "Results[Any]", target: Target) -> None:
+    tree = results.tree
+    own = (os.path.realpath(tree.folder / name) for name in (MANIFEST_NAME, tree.manifest.page_file))
+    if isinstance(target, str | os.PathLike) and os.path.realpath(target) in own:
+        raise UsageError(f"{target} is part of the store. Give another path.")
+
+
+def _refuse_past(room: int, results: "Results[Any]", bytes_per_row: float) -> None:
+    excess = results.rows_past(int(room / bytes_per_row))
+    if excess is not None:
+        size = format_size(int(excess.rows * bytes_per_row))
+        how_many, how_large = ("", "about ") if excess.exact else ("over ", "over ")
+        raise DiskLimitError(
+            f"The listing has {how_many}{excess.rows:,} {results.noun}, which would take {how_large}{size}, "
+            f"and there is room for {format_size(room)}. {results.ways_to_narrow}"
+        )

@@ -1,0 +1,59 @@
+"""Writes Parquet, one row group at a time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+from typing import Any
+
+from ssp_engine.analysis.batches import RuleBatch
+from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.memory import MIB
+from ssp_engine.results.arrow import ArrowBatches
+from ssp_engine.results.columns import Columns
+from ssp_engine.results.libraries import import_cost, library
+from ssp_engine.results.writer import Sink, Writer
+
+PURPOSE = "writing Parquet"
+# The bytes of a row group before it is encoded.
+LEAST_ROW_GROUP = 4 * MIB
+MOST_ROW_GROUP = 32 * MIB
+# Beside the row group: the batch that ends it, the encoder's pages, and code that is loaded on first use.
+WORKING_MEMORY = 20 * MIB
+# The footer grows in memory until the file ends: by this much for each column of each row group.
+FOOTER_ENTRY = 2048
+
+
+class ParquetWriter(Writer):
+    def __init__(self, format: str, tree: StoredTree, columns: Columns, scope: ExitStack) -> None:
+        super().__init__(format, tree, columns, scope)
+        memory = tree.memory
+        memory.require(import_cost("pyarrow.parquet") + WORKING_MEMORY + LEAST_ROW_GROUP, PURPOSE)
+        self._parquet = library("pyarrow.parquet", PURPOSE, memory)
+        self._arrow = library("pyarrow", PURPOSE, memory)
+        self._batches = ArrowBatches(self._arrow, tree.items, columns)
+
+    def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
+        writer = self._parquet.ParquetWriter(
+            self._arrow.PythonFile(SimpleNamespace(write=sink, closed=False, close=lambda: None), "w"),
+            self._batches.schema,
+            memory_pool=self._arrow.system_memory_pool(),  # the default pool keeps what it has freed
+        )
+        with self.tree.memory.reserve(WORKING_MEMORY, PURPOSE) as footer, closing(writer):
+            for group in self._row_groups(batches):
+                footer.grow(FOOTER_ENTRY * len(self.columns.names))
+                writer.write_table(self._arrow.Table.from_batches(group))
+
+    def _row_groups(self, batches: Iterable[RuleBatch]) -> Iterator[list[Any]]:
+        limit = max(LEAST_ROW_GROUP, min(MOST_ROW_GROUP, self.tree.memory.available // 3))
+        group: list[Any] = []
+        size = 0
+        with self.tree.memory.reserve(limit, PURPOSE):
+            for batch in self._batches.of(batches):
+                group.append(batch)
+                size += batch.get_total_buffer_size()
+                if size >= limit:
+                    yield group
+                    group.clear()
+                    size = 0
+            if group:
+                yield group

@@ -1,0 +1,23 @@
+"""The facts about a store that `ssp info` and `Store.info` give."""
+
+from pathlib import Path
+from typing import Any
+
+from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
+
+FROM_MANIFEST = ("transactions", "items", "frequent_items", "min_count", "max_len")
+
+
+def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
+    return {
+        "complete": True,
+        **{name: getattr(manifest, name) for name in FROM_MANIFEST},
+        "closed_itemsets": int(manifest.closed_itemsets),
+        "store_bytes": sum((folder / name).stat().st_size for name in (MANIFEST_NAME, manifest.page_file)),
+        "run": manifest.run,
+    }
+
+
+def info_of_unfinished() -> dict[str, Any]:
+    """The same keys, with no figure that could be taken for a result."""
+    return {"complete": False, **dict.fromkeys([*FROM_MANIFEST, "closed_itemsets", "store_bytes", "run"])}
