@@ -1,13 +1,68 @@
 """The Python front door."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ssp_engine.memory import MemoryManager
 from ssp_engine.memory_options import MemoryOptions
 from ssp_engine.store import Store
 
+if TYPE_CHECKING:
+    from ssp_engine.run.progress import Status
+
+
+def mine(
+    source: object,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    memory: int | str | None = None,
+    progress: "bool | str | Callable[[Status], object] | None" = None,
+    **options: Any,
+) -> Store:
+    """Mines baskets into a store, and opens it.
+
+    `source` is a path, a glob or a list of paths; an iterable of baskets; or a data frame or matrix.
+    `output` is the store's folder. Without it the store is temporary, and lasts until it is closed.
+    Give `min_support` (0.001 or "0.1%") or `min_count`. Every other flag of `ssp mine` is a keyword
+    too, such as `max_len`, `threads`, `overwrite`, `time_limit`, `transaction_col` and `item_col`.
+
+    `memory` caps what the call adds to the process. Nothing is printed unless `progress` is True,
+    "plain" or "json". It may also be a function, which another thread calls with each `Status`.
+
+    A run on files that is stopped or killed resumes when it is called again with the same `output`.
+    """
+    from ssp_engine.run.mining import Run
+    from ssp_engine.run.options import Request
+    from ssp_engine.run.progress import Reporter, reporter_for
+    from ssp_engine.run.summary import conclude
+    from ssp_engine.run.temporary import TemporaryStore
+
+    style = None if callable(progress) or not progress else "auto" if progress is True else progress
+    request = Request.from_keywords({**options, "output": output, "progress": style})
+    reporter = (
+        Reporter(progress)
+        if callable(progress)
+        else reporter_for(None if request.run.quiet else request.run.progress)
+    )
+    run = Run(source, request, _manager(memory), reporter)
+    if request.run.output is not None:
+        conclude(run.mine(request.run.output), reporter)
+        return open(request.run.output, memory=memory)
+    temporary = TemporaryStore(request.run.scratch)
+    try:
+        conclude(run.mine(temporary.folder), reporter)
+        return Store(temporary.folder, _manager(memory), temporary.close)
+    except BaseException:
+        temporary.close()
+        raise
+
 
 def open(path: str | os.PathLike[str], *, memory: int | str | None = None) -> Store:
     """Opens a finished store. `memory` caps what its queries add to the process."""
-    return Store(Path(path), MemoryManager(MemoryOptions(memory).memory))  # type: ignore[arg-type]
+    return Store(Path(path).expanduser(), _manager(memory))
+
+
+def _manager(memory: Any) -> MemoryManager:
+    return MemoryManager(MemoryOptions(memory).memory)

@@ -1,18 +1,17 @@
 """The `ssp` command.
 
-Each command is the module of its name, with `configure(parser)` and `run(arguments)`. Only the one that
-runs is imported.
+Each command is the module of its name, with `configure(parser)` and `run(arguments)`, which may return
+an exit status. Only the one that runs is imported.
 """
 
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from ssp_engine import __version__
 from ssp_engine.cli.arguments import Parser, add_memory_option
-from ssp_engine.cli.messages import say
+from ssp_engine.cli.messages import explained, say
 from ssp_engine.errors import SspError
 
 COMMANDS = {
@@ -30,33 +29,27 @@ COMMANDS = {
 def main(words: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
     try:
-        _dispatch(list(sys.argv[1:] if words is None else words))
-        sys.stdout.flush()
+        with explained():
+            status = _dispatch(list(sys.argv[1:] if words is None else words))
+            sys.stdout.flush()
+            return status or 0
     except BrokenPipeError:
-        _discard_output()  # the reader has all it wants, as with `| head`
+        status = 0  # the reader has all it wants, as with `| head`
     except SspError as error:
         say(f"ssp: {error}")
-        return error.exit_code
-    except KeyboardInterrupt:
-        say("ssp: Interrupted.")
-        return 128 + signal.SIGINT
-    except MemoryError:
-        say("ssp: The system refused more memory. Give a smaller --memory, or raise the limit (ulimit -v).")
-        return 1
-    except OSError as error:
-        _discard_output()
-        say(f"ssp: {error.filename}: {error.strerror}." if error.filename else f"ssp: {error}")
-        return 1
-    return 0
+        status = error.exit_code
+    _abandon_output()
+    return status
 
 
-def _dispatch(words: list[str]) -> None:
+def _dispatch(words: list[str]) -> int | None:
     name = words[0] if words and words[0] in COMMANDS else _overview().parse_args(words or ["-h"]).command
     command = import_module(f"{__name__}.{name}")
     parser = Parser(prog=f"ssp {name}", description=f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.")
     command.configure(parser)
     add_memory_option(parser)
-    command.run(parser.parse_intermixed_args(words[1:]))
+    status: int | None = command.run(parser.parse_intermixed_args(words[1:]))
+    return status
 
 
 def _overview() -> Parser:
@@ -72,6 +65,9 @@ def _overview() -> Parser:
     return parser
 
 
-def _discard_output() -> None:
-    """Keeps Python from failing again on what is left in the buffer, as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _abandon_output() -> None:
+    """If stdout takes nothing more, keeps Python from failing on it again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

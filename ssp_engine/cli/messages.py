@@ -1,13 +1,28 @@
-"""Messages go to stderr, and leave stdout to the results."""
+"""What the commands say when something goes wrong."""
 
-import sys
-from contextlib import suppress
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from ssp_engine.printable import printable
+from ssp_engine.errors import SspError, StoppedError
+from ssp_engine.printable import say
+
+__all__ = ["explained", "say"]
 
 
-def say(message: str) -> None:
-    """Prints a message of one or more lines. A log that is closed or full is no reason to stop."""
-    with suppress(OSError):
-        sys.stderr.write("".join(f"{printable(line)}\n" for line in message.split("\n")))
-        sys.stderr.flush()
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns what the system can do to a command into an error with a message and an exit status."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except KeyboardInterrupt:
+        raise StoppedError("Interrupted.", 128 + signal.SIGINT) from None
+    except MemoryError:
+        raise SspError(
+            "The system refused more memory. Give a smaller --memory, or raise the limit (ulimit -v)."
+        ) from None
+    except OSError as error:
+        subject = f"{error.filename}: " if error.filename else ""
+        raise SspError(f"{subject}{error.strerror or error}.") from error

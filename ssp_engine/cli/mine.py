@@ -1,0 +1,69 @@
+"""`ssp mine`: from baskets to a store."""
+
+import re
+import resource
+from argparse import Namespace
+from pathlib import Path
+
+from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
+from ssp_engine.cli.messages import explained
+from ssp_engine.cli.signals import stopping
+from ssp_engine.errors import DiskLimitError, SspError, StoppedError
+from ssp_engine.memory import KIB
+from ssp_engine.run.mining import Run
+from ssp_engine.run.options import REQUEST_OPTIONS, Request
+from ssp_engine.run.progress import reporter_for
+from ssp_engine.run.summary import conclude
+
+TITLES = ["threshold (give one)", "the run", "the search", "the input"]
+
+
+class CommandRun(Run):
+    """A run that has the process to itself."""
+
+    def peak_memory(self) -> int:
+        try:
+            status = Path("/proc/self/status").read_text(errors="replace")
+        except OSError:  # macOS, where this figure is in bytes. On Linux it would include the parent's
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return max(
+            [super().peak_memory(), *(int(size) * KIB for size in re.findall(r"VmHWM:\s*(\d+)", status))]
+        )
+
+    def report(self, error: SspError) -> int:
+        resumable = isinstance(error, StoppedError | DiskLimitError)
+        message = f"{error}\n{self._how_to_go_on(error)}" if resumable else str(error)
+        self.reporter.fail(message, error.exit_code, resumable=resumable)
+        return error.exit_code
+
+    def _how_to_go_on(self, error: SspError) -> str:
+        command = "the same command again" + " without --overwrite" * (
+            self.piped and self.request.run.overwrite
+        )
+        if isinstance(error, DiskLimitError):
+            return (
+                f"The work so far is kept. To resume with more room, run {command}; --max-disk and --scratch "
+                "may change. For another threshold or length limit, add --overwrite."
+            )
+        return f"The work so far is kept. To resume, run {command}."
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="files, globs or folders; - is standard input"
+    )
+    for options, title in zip(REQUEST_OPTIONS, TITLES, strict=True):
+        add_options(parser, options, title)
+
+
+def run(arguments: Namespace) -> int:
+    request = Request.of(lambda options: options_from(arguments, options))
+    reporter = reporter_for(None if request.run.quiet else request.run.progress or "auto")
+    mining = CommandRun(arguments.inputs, request, memory_from(arguments), reporter)
+    try:
+        with explained(), stopping(mining.control, request.run.time_limit, mining.report):
+            finished = mining.mine(request.run.output)
+    except SspError as error:
+        return mining.report(error)
+    conclude(finished, reporter)
+    return 0

@@ -1,0 +1,180 @@
+"""One `mine`, from its request to a finished store, or to work that the same request will resume."""
+
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ssp_engine import readers, search
+from ssp_engine.cfp_tree.manifest import Manifest
+from ssp_engine.control import Control
+from ssp_engine.errors import DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
+from ssp_engine.memory import MemoryManager, machine
+from ssp_engine.resources import Resources
+from ssp_engine.run.folders import writing_in
+from ssp_engine.run.identity import Identity, difference, difference_from_finished, identity_of
+from ssp_engine.run.options import Request
+from ssp_engine.run.progress import Reporter
+from ssp_engine.run.record import Record
+from ssp_engine.run.watcher import TICK_SECONDS, Chore, watching
+from ssp_engine.run.workplace import Workplace, claim
+from ssp_storage.disk import DiskBudget
+
+MEMORY_PERIOD = 0.5
+RECORD_PERIOD = 5.0  # how stale the figures of a killed attempt can be
+
+
+class Finished(NamedTuple):
+    folder: Path
+    manifest: Manifest
+    already: bool  # an earlier run made it, and this one had nothing to do
+
+
+class Run:
+    """`control` stops it, from another thread or from a signal handler."""
+
+    def __init__(self, source: object, request: Request, memory: MemoryManager, reporter: Reporter) -> None:
+        self.source = source
+        self.request = request
+        self.memory = memory
+        self.reporter = reporter
+        self.control = Control(reporter.update, reporter.note)
+        self.piped = False  # the input is standard input
+        self._started = time.monotonic()
+        if request.run.time_limit is not None:
+            self.control.limit_time(request.run.time_limit)
+
+    def mine(self, folder: Path | None) -> Finished:
+        """With no folder, the store is named after the input."""
+        baskets = readers.open_input(self.source, self.request.input)
+        self.piped = baskets.is_stdin
+        least = max(baskets.least_memory, search.LEAST_MEMORY)
+        self.memory.require(least, "mining this input")
+        identity = identity_of(baskets.fingerprint(), self.request)
+        with claim(folder or Path(f"{baskets.stem}.ssp"), overwrite=self.request.run.overwrite) as place:
+            if finished := self._finished_before(place, identity):
+                return Finished(place.folder, finished, already=True)
+            record = self._work_to_resume(place, identity) or self._start_afresh(place, identity)
+            try:
+                with self.reporter.showing(self.memory, least):
+                    manifest = self._attempt(baskets, place.folder, record)
+            except (InputError, UsageError, StoreError):
+                if not record.resumes:  # nothing is lost, and nothing stands in the corrected command's way
+                    with suppress(OSError):
+                        place.clear_work()
+                raise
+            except DamagedStoreError as damage:
+                place.clear_work()
+                raise StoreError(
+                    f"The work kept for {place.folder} was damaged ({damage.args[1]}), and has been removed. "
+                    "Run the command again to start afresh."
+                ) from damage
+            place.commit(manifest)
+            return Finished(place.folder, manifest, already=False)
+
+    def _finished_before(self, place: Workplace, identity: Identity) -> Manifest | None:
+        # A run that was killed after its commit has already done the overwriting that it asks for.
+        wants_new = self.request.run.overwrite and not place.just_committed
+        if place.just_committed:
+            place.clear_work()
+        if (
+            not place.manifest
+            or wants_new
+            or difference_from_finished(place.manifest, identity, self.request)
+        ):
+            return None
+        return place.manifest
+
+    def _work_to_resume(self, place: Workplace, identity: Identity) -> Record | None:
+        # Python objects leave no way to tell whether they are the same. The readers compare a pipe.
+        comparable = identity["input"] is not None or (self.piped and not self.request.run.overwrite)
+        if not (place.record and comparable) or difference(place.record.identity, identity):
+            return None
+        place.record.resumes += 1
+        self.reporter.note(f"Resuming {place.folder} from its last checkpoint.")
+        return place.record
+
+    def _start_afresh(self, place: Workplace, identity: Identity) -> Record:
+        if not self.request.run.overwrite:
+            if place.manifest:
+                how = difference_from_finished(place.manifest, identity, self.request)
+                raise StoreError(
+                    f"{place.folder} was mined {how}. Give --overwrite to replace it, or -o another name."
+                )
+            if place.record and (how := difference(place.record.identity, identity)):
+                raise StoreError(
+                    f"{place.folder} is unfinished, and was begun {how}. Give the earlier command to "
+                    "finish it, --overwrite to start afresh, or -o another name."
+                )
+        with writing_in(place.folder, "-o"):
+            place.clear_work()
+        place.record = Record(identity)
+        return place.record
+
+    def _attempt(self, baskets: readers.Input, folder: Path, record: Record) -> Manifest:
+        """Reads and searches, from wherever an earlier attempt got to."""
+        resources = self._resources(folder, record)
+
+        def keep_figures() -> None:
+            with suppress(DiskLimitError, OSError):  # they are not worth stopping for
+                self._with_figures(record, resources).write(folder, durable=True)
+
+        chores = [
+            Chore(TICK_SECONDS, self.reporter.tick),
+            Chore(MEMORY_PERIOD, self.memory.reconcile),
+            Chore(MEMORY_PERIOD, self.memory.yield_to_pressure),
+            Chore(RECORD_PERIOD, keep_figures),
+        ]
+        try:
+            with watching(chores, self.control):
+                coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
+                outcome = search.build_tree(coded, self.request.search, resources, folder / record.page_file)
+                del coded
+                closed = _closed_itemsets(folder, outcome.manifest, self.memory)
+        except BaseException:
+            keep_figures()
+            raise
+        record = self._with_figures(record, resources)
+        run = {
+            "strategy": self.request.search.strategy,
+            "routing": outcome.routing,
+            "seconds": round(record.seconds, 3),
+            "peak_memory_bytes": record.peak_memory_bytes,
+            "spilled_bytes": record.spilled_bytes,
+            "partitions": outcome.partitions,
+            "resumes": record.resumes,
+        }
+        return replace(outcome.manifest, closed_itemsets=closed, identity=record.identity, run=run)
+
+    def _resources(self, folder: Path, record: Record) -> Resources:
+        options = self.request.run
+        scratch = record.settle_scratch(folder, options.scratch)
+        threads = options.threads or machine.available_cores()
+        return Resources(self.memory, DiskBudget(options.max_disk), scratch, threads, self.control)
+
+    def _with_figures(self, record: Record, resources: Resources) -> Record:
+        """The earlier attempts' record, with this attempt's figures added."""
+        return replace(
+            record,
+            seconds=record.seconds + time.monotonic() - self._started,
+            peak_memory_bytes=max(record.peak_memory_bytes, self.peak_memory()),
+            spilled_bytes=record.spilled_bytes + resources.spilled_bytes,
+        )
+
+    def peak_memory(self) -> int:
+        """The most that this attempt was seen to add to its host."""
+        self.memory.reconcile()
+        return self.memory.peak
+
+
+def _closed_itemsets(folder: Path, manifest: Manifest, memory: MemoryManager) -> str:
+    """Under a length limit, the search's own tally leaves out the itemsets that are closed at the limit."""
+    if manifest.max_len is None:
+        return manifest.closed_itemsets
+    from ssp_engine.analysis.itemsets import count_itemsets
+    from ssp_engine.analysis.options import ItemsetOptions
+    from ssp_engine.cfp_tree.stored_tree import StoredTree
+
+    with closing(StoredTree(folder, memory, manifest)) as tree:
+        return str(count_itemsets(tree, ItemsetOptions()))

@@ -1,0 +1,87 @@
+"""The options of a run, and all that one `mine` is asked to do."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from ssp_engine.errors import UsageError
+from ssp_engine.options import Options, one_of, option
+from ssp_engine.quantities import count_for, parse_duration, parse_size, parse_support, whole_number
+from ssp_engine.readers import InputOptions
+from ssp_engine.search.options import SearchOptions
+
+
+def _folder(value: Any) -> Path:
+    if value == "":
+        raise ValueError("give the name of a folder.")
+    return Path(value).expanduser()
+
+
+@dataclass(frozen=True)
+class Threshold(Options):
+    min_support: Fraction | None = option(
+        parse_support, "the least share of baskets that an itemset is in, such as 0.001 or 0.1%", "S"
+    )
+    min_count: int | None = option(whole_number(1), "the least number of baskets, instead of a share", "N")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.min_support is None) == (self.min_count is None):
+            raise UsageError(
+                "Give one threshold: either --min-support, such as 1%, or --min-count, such as 50."
+            )
+
+    def count_among(self, transactions: int) -> int:
+        return self.min_count or count_for(self.min_support or Fraction(), transactions)
+
+
+@dataclass(frozen=True)
+class RunOptions(Options):
+    output: Path | None = option(
+        _folder, "the store's folder (default: the first input's stem plus .ssp)", "STORE", short="-o"
+    )
+    overwrite: bool = option(bool, "replace the store, once the new one is complete", default=False)
+    threads: int | None = option(whole_number(1), "the most threads to use (default: one a core)", "N")
+    scratch: Path | None = option(_folder, "where to keep working files (default: in STORE)", "DIR")
+    max_disk: int | None = option(
+        parse_size, "stop, resumably, before store and scratch pass this size", "SIZE"
+    )
+    time_limit: float | None = option(
+        parse_duration, "stop, resumably, after 90s, 15m or the like", "DURATION"
+    )
+    quiet: bool = option(bool, "print nothing but errors", default=False)
+    progress: str | None = option(
+        one_of("auto", "plain", "json"),
+        "auto (default: a bar on a terminal, else plain), plain (lines for a log) or json",
+        "STYLE",
+    )
+
+
+class Request(NamedTuple):
+    threshold: Threshold
+    run: RunOptions
+    search: SearchOptions
+    input: InputOptions
+
+    @classmethod
+    def of(cls, make: Callable[[Any], Any]) -> Self:
+        """`make` is given each class of options, and returns an instance."""
+        return cls(*map(make, REQUEST_OPTIONS))
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        known = [each.name for options in REQUEST_OPTIONS for each in fields(options)]
+        for name in keywords.keys() - known:
+            raise UsageError(f"mine() has no option {name!r}. It has memory, {', '.join(known)}.")
+        return cls.of(
+            lambda options: options(**{each.name: keywords.get(each.name) for each in fields(options)})
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """The options that change the result, the threshold aside."""
+        return {"max_len": self.search.max_len, **asdict(self.input)}
+
+
+REQUEST_OPTIONS: tuple[type[Options], ...] = (Threshold, RunOptions, SearchOptions, InputOptions)

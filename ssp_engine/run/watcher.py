@@ -1,0 +1,43 @@
+"""A thread that does a run's regular chores, while the other threads are deep in kernels."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from ssp_engine.control import Control
+
+TICK_SECONDS = 0.25
+
+
+class Chore(NamedTuple):
+    period: float  # in seconds
+    do: Callable[[], None]
+
+
+@contextmanager
+def watching(chores: Sequence[Chore], control: Control) -> Iterator[None]:
+    """Does each chore once a period until the block ends. A chore that fails stops the run."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        due = [time.monotonic() + chore.period for chore in chores]
+        while not ended.wait(TICK_SECONDS):
+            for index, chore in enumerate(chores):
+                if (now := time.monotonic()) >= due[index]:
+                    due[index] = now + chore.period
+                    try:
+                        chore.do()
+                    except Exception as failure:
+                        control.stop(failure)
+
+    thread = threading.Thread(target=watch, name="ssp-watcher", daemon=True)
+    with suppress(RuntimeError):  # the system has no thread to give; the budget holds without this one
+        thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        if thread.is_alive():
+            thread.join()
