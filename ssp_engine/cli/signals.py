@@ -36,7 +36,7 @@ def stopping(
         remaining, _ = signal.getitimer(signal.ITIMER_REAL)
         signal.setitimer(signal.ITIMER_REAL, min(remaining or GRACE_SECONDS, GRACE_SECONDS))
 
-    handlers = {**dict.fromkeys(_WORDS, ask), signal.SIGALRM: end}
+    handlers: dict[int, Callable[[int, object], None]] = {**dict.fromkeys(_WORDS, ask), signal.SIGALRM: end}
     earlier = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     if time_limit is not None:
         signal.setitimer(signal.ITIMER_REAL, min(time_limit + GRACE_SECONDS, LONGEST_TIMER))
