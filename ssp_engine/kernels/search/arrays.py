@@ -1,0 +1,218 @@
+"""The array representation, for sparse data: merged rows of keys, and an index of each candidate's rows.
+
+Uses `index`. Its pseudo-construction copies no row: `rows` points into an ancestor's cells, and
+the columns keep that ancestor's keys.
+"""
+
+import cython
+from cython.cimports.libc.string import memset
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import (
+        bit,
+        bits_to_hold,
+        i64,
+        p_i64,
+        p_u8,
+        p_u32,
+        p_u64,
+        scramble,
+        u32,
+        u64,
+    )
+    from ssp_engine.kernels.search.counting import count_rows
+    from ssp_engine.kernels.search.frame import Workspace, number_columns, p_Frame
+    from ssp_engine.kernels.search.rows import (
+        ROW_HEADER,
+        Rows,
+        index_rows,
+        index_size,
+        measure,
+        row_at,
+        rows_with,
+        set_weight,
+        weight_of,
+    )
+
+# How rows are cut down. The workspace's table has a `key_mapping` for each key that stays.
+Cut = cython.struct(
+    first_candidate=i64,  # new keys below this are evidence
+    keep_bare=cython.bint,  # keep rows that have no candidate left
+    marks=p_u32,  # a number for each new key, which no row has stamped yet
+    stamp=u32,  # the rows are stamped from here on
+)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def key_mapping(new_key: i64, is_candidate: cython.bint) -> i64:
+    """The new key plus one, and above it a positive hash if the key takes part in merging."""
+    mixed: u64 = scramble(new_key + 1)
+    hashed: i64 = scramble(mixed ^ (mixed >> 29)) >> 33 | 1 if is_candidate else 0
+    return hashed << 32 | (new_key + 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def absorb(kept: p_u32, row: p_u32, cut: Cut, stamp: u32) -> cython.bint:
+    """Merges `row` into `kept`, which has the same hash, if their candidates are the same.
+
+    Hashes are positive and add up, so it is enough that all of `kept`'s candidates are in `row`.
+    """
+    place: i64
+    for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+        cut.marks[row[place]] = stamp
+    missing: cython.int = 0
+    for place in range(ROW_HEADER, ROW_HEADER + kept[0]):
+        missing |= (cut.marks[kept[place]] != stamp) & (kept[place] >= cut.first_candidate)
+    if missing:
+        return False
+    end: i64 = ROW_HEADER
+    for place in range(ROW_HEADER, ROW_HEADER + kept[0]):
+        key: u32 = kept[place]
+        kept[end] = key
+        end += cut.marks[key] == stamp
+    kept[0] = end - ROW_HEADER
+    set_weight(kept, weight_of(kept) + weight_of(row))
+    return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def merging_size(rows: i64, keys: i64) -> i64:
+    """The arena that `merge_rows` needs, if at most `keys` keys stay."""
+    return 4 * (keys + 1 + ROW_HEADER) + (4 * ROW_HEADER + 4 + 8 + 16) * rows
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
+    """Copies rows, cut down. Rows with the same candidates become one, which has the evidence they share."""
+    offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * rows.size))
+    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (kept_keys + 1 + ROW_HEADER * (rows.size + 1))))
+    hashes: p_u64 = cython.cast(p_u64, space.arena.take(8 * rows.size))
+    slot_bits: i64 = bits_to_hold(2 * rows.size) | (rows.size == 0)
+    slots: p_u32 = cython.cast(p_u32, space.arena.take(4 * bit(slot_bits)))  # a row's number plus one
+    memset(slots, 0, 4 * bit(slot_bits))
+    table: p_i64 = space.table
+    size: i64 = 0
+    filled: i64 = 0
+    index: i64
+    place: i64
+    for index in range(rows.size):
+        source: p_u32 = row_at(rows, index)
+        row: p_u32 = cells + filled
+        end: i64 = ROW_HEADER
+        hashed: u64 = cut.keep_bare
+        for place in range(ROW_HEADER, ROW_HEADER + source[0]):
+            mapping: i64 = table[source[place]]
+            row[end] = cython.cast(u32, mapping - 1)
+            end += mapping != 0
+            hashed += mapping >> 32
+        if hashed == 0:
+            continue
+        row[0] = end - ROW_HEADER
+        set_weight(row, weight_of(source))
+        slot: u64 = scramble(hashed) >> (64 - slot_bits)
+        while slots[slot]:
+            other: i64 = slots[slot] - 1
+            if hashes[other] == hashed and absorb(cells + offsets[other], row, cut, cut.stamp + index):
+                break
+            slot = (slot + 1) & (bit(slot_bits) - 1)
+        if not slots[slot]:
+            hashes[size] = hashed
+            offsets[size] = filled
+            size += 1
+            slots[slot] = size
+            filled += end
+    space.arena.trim(cython.cast(p_u8, cells), 4 * filled)
+    return Rows(cells, offsets, size, filled - ROW_HEADER * size)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def kept_keys_of(child: p_Frame) -> i64:
+    """At least the number of keys that stay when the child's rows are cut to its columns."""
+    keys: i64 = 0
+    place: i64
+    for place in range(child.width):
+        keys += min(child.columns[place].count, child.rows.size)
+    return min(keys, child.rows.keys)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def project_rows(space: Workspace, child: p_Frame, kept_keys: i64) -> Rows:
+    """The child's rows, cut to its columns and merged, with each column's place as its key."""
+    marks: p_u32 = cython.cast(p_u32, space.arena.take(4 * child.width))
+    memset(marks, 0, 4 * child.width)
+    place: i64
+    for place in range(child.width):
+        space.table[child.columns[place].key] = key_mapping(place, place >= child.evidence)
+    merged: Rows = merge_rows(space, child.rows, kept_keys, Cut(child.evidence, False, marks, 1))
+    space.clear_table(child)
+    return merged
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def build_array(space: Workspace, child: p_Frame) -> cython.bint:
+    keys: i64 = kept_keys_of(child)
+    if not space.arena.fits(merging_size(child.rows.size, keys) + index_size(keys, 2 * child.width)):
+        return False
+    child.index = index_rows(
+        space.arena, project_rows(space, child, keys), child.evidence, child.width, False
+    )
+    number_columns(child)
+    return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def count_array(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+    child.rows = measure(rows_with(frame.index, frame.position))
+    return count_rows(space, frame, child, True)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def count_pseudo(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+    """Finds the entry's rows by looking through all of the frame's: slow, but four bytes a row."""
+    rows: Rows = frame.rows
+    wanted: u32 = frame.columns[frame.position].key
+    most: i64 = min(rows.size, child.count) + 1
+    if not space.arena.fits(4 * most):
+        return False
+    offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * most))
+    size: i64 = 0
+    index: i64
+    place: i64
+    for index in range(rows.size):
+        row: p_u32 = row_at(rows, index)
+        offsets[size] = rows.offsets[index]
+        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+            size += row[place] == wanted
+    space.effort += rows.keys
+    child.rows = measure(Rows(rows.cells, offsets, size, 0))
+    if not count_rows(space, frame, child, False):
+        return False
+    # The rows still have keys that are no longer columns, and those were tallied too.
+    for index in range(size):
+        row = rows.cells + offsets[index]
+        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+            space.table[row[place]] = 0
+    return True

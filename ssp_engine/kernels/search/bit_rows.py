@@ -1,0 +1,195 @@
+"""Bit rows, for at most 64 columns: each row is one word and a weight.
+
+A column's bit is fixed when the rows first become words, in the frame `origin` levels up. Frames
+below that one list no evidence, which lives on in the words alone. Uses `words`, `weights`, `size`
+(rows) and `settled` (the bits that every row has, which are the node's own items).
+"""
+
+import cython
+from cython.cimports.libc.string import memset
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import (
+        ALL_BITS,
+        NONE,
+        bit,
+        bits_to_hold,
+        i64,
+        p_i64,
+        p_u32,
+        p_u64,
+        scramble,
+        u64,
+    )
+    from ssp_engine.kernels.search.frame import Column, Workspace, number_columns, p_Column, p_Frame
+    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, row_at, weight_of
+
+WORD_BITS = cython.declare(cython.const[i64], 64)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def bit_of(column: Column) -> u64:
+    """The column's bit in a word. Bucket counting uses the key's higher bits."""
+    return bit(column.key & 63)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def take_bit_rows(space: Workspace, child: p_Frame, most: i64) -> cython.bint:
+    """Makes sure of room for merging them too."""
+    if not space.arena.fits((8 + 8 + 16) * most):
+        return False
+    child.words = cython.cast(p_u64, space.arena.take(8 * most))
+    child.weights = cython.cast(p_i64, space.arena.take(8 * most))
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def rows_to_words(space: Workspace, child: p_Frame) -> cython.bint:
+    """Makes the child an origin: column `place` becomes bit `place`."""
+    rows: Rows = child.rows
+    if not take_bit_rows(space, child, rows.size):
+        return False
+    table: p_u64 = cython.cast(p_u64, space.table)
+    place: i64
+    for place in range(child.width):
+        table[child.columns[place].key] = bit(place)
+    index: i64
+    for index in range(rows.size):
+        row: p_u32 = row_at(rows, index)
+        word: u64 = 0
+        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+            word |= table[row[place]]
+        child.words[index] = word
+        child.weights[index] = weight_of(row)
+    space.clear_table(child)
+    number_columns(child)
+    child.size = rows.size
+    child.settled = 0
+    child.origin = 0
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def merge_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
+    """Rows with the same candidates become one, in place, which has the evidence they share."""
+    candidates: u64 = 0
+    place: i64
+    for place in range(child.evidence, child.width):
+        candidates |= bit_of(child.columns[place])
+    words: p_u64 = child.words
+    weights: p_i64 = child.weights
+    mark: i64 = space.arena.top
+    slot_bits: i64 = max(1, bits_to_hold(2 * child.size))
+    slots: p_u32 = cython.cast(p_u32, space.arena.take(4 * bit(slot_bits)))  # a row's number plus one
+    memset(slots, 0, 4 * bit(slot_bits))
+    size: i64 = 0
+    index: i64
+    for index in range(child.size):
+        word: u64 = words[index]
+        slot: u64 = scramble(word & candidates) >> (64 - slot_bits)
+        while slots[slot] and (words[slots[slot] - 1] ^ word) & candidates:
+            slot = (slot + 1) & (bit(slot_bits) - 1)
+        if slots[slot]:
+            words[slots[slot] - 1] &= word
+            weights[slots[slot] - 1] += weights[index]
+        else:
+            words[size] = word
+            weights[size] = weights[index]
+            size += 1
+            slots[slot] = size
+    space.effort += 4 * child.size
+    space.arena.top = mark
+    child.size = size
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def first_passed_over(frame: p_Frame, bits: u64) -> i64:
+    """Of the evidence items with these bits, the one that was passed over first."""
+    ancestor: p_Frame = frame - frame.origin
+    while True:
+        place: i64
+        for place in range(ancestor.position):
+            if bits & bit_of(ancestor.columns[place]):
+                return ancestor.columns[place].item
+        ancestor += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def settle(frame: p_Frame, child: p_Frame, in_every_row: u64, own_and_later: u64) -> cython.void:
+    """Any other bit that is new in every row of the child is evidence that it is not closed."""
+    evidence: u64 = in_every_row & ~(frame.settled | own_and_later)
+    child.cutter = first_passed_over(frame, evidence) if evidence else NONE
+    child.settled = in_every_row
+    child.origin = frame.origin + 1
+    child.evidence = 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def weigh_bit(words: p_u64, weights: p_i64, size: i64, position: i64) -> i64:
+    total: i64 = 0
+    index: i64
+    for index in range(size):
+        total += weights[index] & -cython.cast(i64, (words[index] >> position) & 1)
+    return total
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+    """Copies the entry's rows to the child, unmerged, and counts the later candidates in them."""
+    if not space.take_columns(child, frame.width - frame.position) or not take_bit_rows(
+        space, child, frame.size
+    ):
+        return False
+    words: p_u64 = child.words
+    weights: p_i64 = child.weights
+    frame_words: p_u64 = frame.words
+    frame_weights: p_i64 = frame.weights
+    columns: p_Column = frame.columns
+    own: i64 = columns[frame.position].key
+    size: i64 = 0
+    index: i64
+    for index in range(frame.size):
+        word: u64 = frame_words[index]
+        words[size] = word
+        weights[size] = frame_weights[index]
+        size += (word >> own) & 1
+    child.size = size
+    space.effort += frame.size + size * (frame.width - frame.position) // 4
+
+    in_every_row: u64 = ALL_BITS
+    for index in range(size):
+        in_every_row &= words[index]
+    own_and_later: u64 = 0
+    place: i64
+    for place in range(frame.position, frame.width):
+        own_and_later |= bit_of(columns[place])
+    settle(frame, child, in_every_row, own_and_later)
+
+    width: i64 = 0
+    if child.cutter == NONE or not space.cuts_branches:
+        for place in range(frame.position + 1, frame.width):
+            count: i64 = weigh_bit(words, weights, size, columns[place].key)
+            child.columns[width] = Column(columns[place].item, columns[place].key, count)
+            width += count >= space.min_count
+    child.width = width
+    return True

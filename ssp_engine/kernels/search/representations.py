@@ -1,0 +1,172 @@
+"""The adaptive choice of a representation, and the two things the driver asks of any: count and project."""
+
+import cython
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import bit, f64, i64
+    from ssp_engine.kernels.search.arrays import build_array, count_array, count_pseudo
+    from ssp_engine.kernels.search.bit_rows import WORD_BITS, count_bit_rows, merge_bit_rows, rows_to_words
+    from ssp_engine.kernels.search.bitmaps import build_bitmaps, count_bitmaps, intersect_bitmaps
+    from ssp_engine.kernels.search.buckets import count_buckets, fill_buckets
+    from ssp_engine.kernels.search.counting import collect_by_columns
+    from ssp_engine.kernels.search.frame import (
+        ADAPTIVE,
+        ARRAY,
+        BIT_ROWS,
+        BITMAPS,
+        BUCKETS,
+        PSEUDO,
+        STREAMED,
+        TRIE,
+        Workspace,
+        p_Frame,
+    )
+    from ssp_engine.kernels.search.trie import build_trie, count_trie
+
+# Each of these was chosen by timing chess, connect, retail, BMS-WebView-1 and Quest data around it.
+MAX_BUCKET_CANDIDATES = cython.declare(i64, 12)
+BUCKETS_PER_ROW = cython.declare(i64, 4)
+MAX_BITMAP_COUNT = cython.declare(i64, 2048)
+MAX_NARROW_BITMAP_COUNT = cython.declare(i64, 256)  # where bit rows would do too
+BITMAP_GAIN = cython.declare(f64, 4)  # how many words of a bitmap cost as much as one key of an array
+MAX_TRIE_WIDTH = cython.declare(i64, 255)
+MIN_TRIE_DENSITY = cython.declare(f64, 0.4)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def density_of(child: p_Frame) -> f64:
+    """The share of the child's baskets that its average column is in."""
+    total: f64 = 0
+    place: i64
+    for place in range(child.width):
+        total += child.columns[place].count
+    return total / child.width / child.count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint) -> i64:
+    """The representation for a counted child. Rows that are words already stay so, or fill buckets."""
+    narrow: cython.bint = child.width <= WORD_BITS
+    candidates: i64 = child.width - child.evidence
+    few_candidates: cython.bint = narrow and candidates <= MAX_BUCKET_CANDIDATES
+    few_baskets: cython.bint = not from_words and child.count <= MAX_BITMAP_COUNT
+    if space.preferred != ADAPTIVE:
+        if space.preferred == BUCKETS and few_candidates:
+            return BUCKETS
+        if space.preferred == BUCKETS or space.preferred == BIT_ROWS:
+            return BIT_ROWS if narrow else ARRAY
+        return ARRAY if space.preferred == BITMAPS and not few_baskets else space.preferred
+    if narrow:
+        if few_candidates and cython.cast(i64, bit(candidates)) <= BUCKETS_PER_ROW * rows:
+            return BUCKETS
+        return BITMAPS if few_baskets and child.count <= MAX_NARROW_BITMAP_COUNT else BIT_ROWS
+    density: f64 = density_of(child)
+    # For each entry and column, bitmaps cost their words, and arrays the baskets that have both.
+    if few_baskets and child.count / 64.0 + 2 <= BITMAP_GAIN * child.count * density * density:
+        return BITMAPS
+    return TRIE if child.width <= MAX_TRIE_WIDTH and density >= MIN_TRIE_DENSITY else ARRAY
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def finish_words(space: Workspace, child: p_Frame, kind: i64) -> cython.void:
+    if kind == BUCKETS and fill_buckets(space, child):
+        child.kind = BUCKETS
+    else:
+        merge_bit_rows(space, child)
+        child.kind = BIT_ROWS
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def build_from_rows(space: Workspace, child: p_Frame, kind: i64) -> cython.bint:
+    """Physical construction from `child.rows`. If the arena is too full, nothing has changed."""
+    mark: i64 = space.arena.top
+    built: cython.bint = False
+    child.kind = kind
+    if kind == ARRAY:
+        built = build_array(space, child)
+    elif kind == TRIE:
+        built = build_trie(space, child)
+    elif kind == BITMAPS:
+        built = build_bitmaps(space, child)
+    elif kind != PSEUDO and rows_to_words(space, child):
+        finish_words(space, child, kind)
+        built = True
+    if not built:
+        space.arena.top = mark
+    return built
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def count_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+    """Lists the columns that are frequent with the frame's current entry, in the frame's order, and finds
+    the cutter. The columns may be left out if the cutter ends the branch. False if the arena is full."""
+    if frame.kind == BUCKETS:
+        return count_buckets(space, frame, child)
+    if frame.kind == BITMAPS:
+        return count_bitmaps(space, frame, child)
+    if frame.kind == BIT_ROWS:
+        return count_bit_rows(space, frame, child)
+    if frame.kind == ARRAY:
+        return count_array(space, frame, child)
+    if frame.kind == TRIE:
+        return count_trie(space, frame, child)
+    if frame.kind == PSEUDO:
+        return count_pseudo(space, frame, child)
+    if not space.take_columns(child, frame.width):
+        return False
+    collect_by_columns(space, frame, child)
+    return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def project_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+    """Gives a counted and ranked child its conditional database. False if the arena is full."""
+    child.kind = frame.kind
+    if frame.kind == BUCKETS or frame.kind == STREAMED:
+        return True
+    if frame.kind == BITMAPS:
+        return intersect_bitmaps(space, frame, child)
+    if frame.kind == BIT_ROWS:
+        finish_words(space, child, choose(space, child, child.size, True))
+        return True
+    if build_from_rows(space, child, choose(space, child, child.rows.size, False)):
+        return True
+    child.kind = PSEUDO
+    return space.may_go_pseudo or space.preferred == PSEUDO
+
+
+def tune(values: tuple[int, ...]) -> None:
+    global \
+        MAX_BUCKET_CANDIDATES, \
+        BUCKETS_PER_ROW, \
+        MAX_BITMAP_COUNT, \
+        MAX_NARROW_BITMAP_COUNT, \
+        BITMAP_GAIN, \
+        MAX_TRIE_WIDTH, \
+        MIN_TRIE_DENSITY
+    (
+        MAX_BUCKET_CANDIDATES,
+        BUCKETS_PER_ROW,
+        MAX_BITMAP_COUNT,
+        MAX_NARROW_BITMAP_COUNT,
+        BITMAP_GAIN,
+        MAX_TRIE_WIDTH,
+        MIN_TRIE_DENSITY,
+    ) = values
