@@ -33,11 +33,14 @@ class Control:
         """Makes `check` raise `reason` in every thread. The first reason stands."""
         self._stop = self._stop or reason
 
-    def check(self) -> None:
-        """Raises if the run should stop. Every loop calls it several times a second."""
+    def stopping(self) -> bool:
         if self._deadline is not None and time.monotonic() >= self._deadline:
             self.stop(StoppedError("Stopped at the time limit."))
-        if self._stop is not None:
+        return self._stop is not None
+
+    def check(self) -> None:
+        """Raises if the run should stop. Every loop calls it several times a second."""
+        if self.stopping() and self._stop is not None:
             raise self._stop
 
     def report(self, phase: str, fraction: float | None, itemsets: int = 0) -> None:

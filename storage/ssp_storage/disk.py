@@ -38,13 +38,17 @@ class DiskBudget:
                 raise DiskLimitError(
                     f"The run needs more disk than --max-disk allows ({self.limit / MIB:,.1f} MiB)."
                 )
-            if self._vouched.get(folder, 0) < size:
+            if self._vouched.setdefault(folder, 0) < size:
                 room = self.room(folder)
                 if room < size:
                     raise _full(folder)
                 self._vouched[folder] = min(room, size + RECHECK_BYTES)
             self._vouched[folder] -= size
             self.used += size
+
+    def is_tight(self, at_stake: int) -> bool:
+        """Whether that many bytes are a good part of what the limit leaves."""
+        return self.limit is not None and 4 * at_stake > self.limit - self.used
 
     def adopt(self, size: int) -> None:
         """Books bytes that are on disk already."""

@@ -25,9 +25,14 @@ class SpoolArea:
 
     def __init__(self, file: SpillFile, book: Callable[[int], None]) -> None:
         self.file = file
-        self.book = book
+        self.resident_bytes = 0
+        self._book = book
         self.lock = threading.RLock()
         self._owners = itertools.count()
+
+    def book(self, change: int) -> None:
+        self._book(change)
+        self.resident_bytes += change
 
     def spool(self) -> "Spool":
         return Spool(self, next(self._owners))

@@ -1,0 +1,99 @@
+"""The search from end to end: coded input in, a whole page file out, with checkpoints on the way."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ssp_engine.cfp_tree.manifest import Manifest
+from ssp_engine.cfp_tree.sections import write_sections
+from ssp_engine.coded_input import CodedInput
+from ssp_engine.control import Control
+from ssp_engine.errors import DiskLimitError
+from ssp_engine.resources import Resources
+from ssp_engine.search.active_stack import ActiveStack
+from ssp_engine.search.advice import smaller_run
+from ssp_engine.search.allowance import COLUMN_ROOM, LEAST_MEMORY
+from ssp_engine.search.context import Context
+from ssp_engine.search.engine import LevelSearch
+from ssp_engine.search.ledger import Ledger
+from ssp_engine.search.level import root_level
+from ssp_engine.search.options import SearchOptions
+from ssp_storage.pages import PAGE_SIZE
+
+CHECKPOINT_SECONDS = 2.0
+TICK_SECONDS = 0.1
+
+
+class Outcome(NamedTuple):
+    manifest: Manifest  # not yet written. Under a length limit its `closed_itemsets` is still to be counted
+    partitions: int
+    routing: str  # at the root: "deliver", "push-right", or "none" if it was mined as it lay
+
+
+def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, page_file: Path) -> Outcome:
+    """Goes on from the checkpoint in the scratch folder, and leaves one there if it has to stop."""
+    memory, width = resources.memory, len(coded.frequent)
+    # A map from codes to keys, and one more while pairs are counted; the root's columns and their work.
+    root_size = 8 * len(coded.item_of_code) + 24 * width
+    memory.require(
+        LEAST_MEMORY + root_size + COLUMN_ROOM * width, f"searching among {width:,} frequent items"
+    )
+    with memory.reserve(root_size, "the frequent items"):
+        root = root_level(coded)
+        ledger = Ledger(resources, page_file, root.node, [coded.min_count, options.max_len])
+        with closing(ledger.pages), _stopping_resumably(ledger, resources, coded.min_count):
+            with resources.spool_area("spill") as area, _keeping_time(ledger, resources.control):
+                stack = ActiveStack(area)
+                with memory.reclaiming(stack.reclaim):
+                    routing = LevelSearch(
+                        Context(options, coded.min_count, resources, stack, ledger), root
+                    ).run()
+            manifest = write_sections(
+                ledger.pages, ledger.outline.finish(ledger.pages), coded, options.max_len
+            )
+            ledger.pages.sync()
+    return Outcome(manifest, ledger.partitions, routing)
+
+
+@contextmanager
+def _stopping_resumably(ledger: Ledger, resources: Resources, min_count: int) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as stop:
+        with suppress(DiskLimitError):  # the checkpoint before this one still stands
+            ledger.checkpoint()
+        if isinstance(stop, DiskLimitError):
+            written = ledger.pages.pages * PAGE_SIZE
+            room = written + resources.disk.room(ledger.pages.path.parent)
+            advice = smaller_run(ledger.samples, min_count, written, ledger.fraction_done(), room)
+            raise DiskLimitError(f"{stop} {advice}") from stop
+        raise
+
+
+@contextmanager
+def _keeping_time(ledger: Ledger, control: Control) -> Iterator[None]:
+    """Reports progress and takes checkpoints on a thread of its own, so that no miner waits for the disk."""
+    ended = threading.Event()
+
+    def keep_time() -> None:
+        due = time.monotonic() + CHECKPOINT_SECONDS
+        try:
+            while not ended.wait(TICK_SECONDS):
+                if ledger.mining:
+                    control.report("mining", ledger.fraction_done(), ledger.outline.closed_entries)
+                if time.monotonic() >= due:
+                    ledger.checkpoint()
+                    due = time.monotonic() + CHECKPOINT_SECONDS
+        except BaseException as failure:
+            control.stop(failure)
+
+    clock = threading.Thread(target=keep_time, daemon=True)
+    clock.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        clock.join()

@@ -1,0 +1,109 @@
+"""Delivery: each candidate gets only the parts of its rows that are frequent with it, merged.
+
+This file decides whether that beats push-right, from the pair counts and before any row has moved.
+"""
+
+import math
+from array import array
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from ssp_engine.kernels import search as kernels
+from ssp_engine.memory import MIB
+from ssp_engine.search.allowance import Allowance
+from ssp_engine.search.context import Context
+from ssp_engine.search.level import Level
+from ssp_engine.search.pair_counting import counter_bytes, counter_room, find_partners
+
+# A level that fits in memory is mined as it lies if it is small enough to stay in cache, or if it is so
+# dense that its rows merge as they are: into words, or into a trie.
+CACHED_LOAD = 16 * MIB
+DENSE_WIDTH = 64
+DENSE_SHARE = 0.25
+# Counting a tile reads the rows, which costs about this share of reading, writing and mining them.
+TILE_COST = 1 / 8
+# The bytes of a delivered row before its partners: its header, a weight, and its owner.
+DELIVERED_ROW_BYTES = 6
+
+
+class Delivery(NamedTuple):
+    partners: "kernels.Partners"
+    wanted: bytearray  # for each key, whether it gets rows
+    volumes: "array[float]"  # for each key, the most bytes that it can get
+
+    def configure(self, router: "kernels.Router") -> None:
+        router.deliver(self.partners, self.wanted)
+
+
+def plan_delivery(
+    context: Context, level: Level, unfinished: list[range], keep: ExitStack
+) -> Delivery | None:
+    """The delivery of the unfinished keys, or None where push-right is better or was asked for."""
+    routing = context.options.routing
+    if routing == "push-right" or (routing == "auto" and context.options.strategy != "dynamic"):
+        return None
+    allowance = context.allowance(level.node)
+    if routing == "auto" and not _worth_counting_pairs(level, allowance):
+        return None
+    with ExitStack() as held:
+        partners = find_partners(context, level, held)
+        if partners is None:
+            return None
+        delivery = _size_delivery(level, partners, unfinished, math.ceil(level.source.load / allowance.batch))
+        if routing == "auto" and not _beats_push_right(context, level, allowance, sum(delivery.volumes)):
+            return None
+        keep.push(held.pop_all())
+        return delivery
+
+
+def _row_length(level: Level) -> float:
+    return sum(level.node.counts) / level.node.count
+
+
+def _moves_per_row(level: Level, allowance: Allowance) -> float:
+    """How many partitions push-right takes a row through, if its keys are spread evenly over them."""
+    share = min(0.99, allowance.partition / level.source.load)
+    return max(1, _row_length(level) * share / -math.log1p(-share))
+
+
+def _worth_counting_pairs(level: Level, allowance: Allowance) -> bool:
+    width, load = level.node.width, level.source.load
+    counters = counter_bytes(width, range(width))
+    tiles = counters / counter_room(allowance, width)
+    if load > allowance.partition:
+        return tiles * TILE_COST <= _moves_per_row(level, allowance)
+    dense = width <= DENSE_WIDTH or _row_length(level) >= DENSE_SHARE * width
+    return load > CACHED_LOAD and not dense and tiles <= 1 and counters <= load * _row_length(level) / 4
+
+
+def _size_delivery(
+    level: Level, partners: "kernels.Partners", unfinished: list[range], batches: int
+) -> Delivery:
+    node = level.node
+    # Below 1 where rows are weighted.
+    rows_per_basket = min(
+        1, level.source.load / kernels.total_load(node.count // 1024 + 1, sum(node.counts) // 1024) / 1024
+    )
+    wanted, volumes = bytearray(node.width), array("d", bytes(8 * node.width))
+    for key in (key for keys in unfinished for key in keys):
+        all_partners, later_partners, pair_total, highest = partners.pairing(key)
+        # With no candidate left, rows matter only if one partner may be in them all.
+        if later_partners or highest >= min(node.counts[key], 2**32 - 1):
+            rows = min(
+                min(node.counts[key], pair_total + batches) * rows_per_basket,
+                batches << min(40, later_partners),
+            )
+            wanted[key] = True
+            volumes[key] = DELIVERED_ROW_BYTES * rows + 2 * min(
+                pair_total * rows_per_basket, rows * all_partners
+            )
+    return Delivery(partners, wanted, volumes)
+
+
+def _beats_push_right(context: Context, level: Level, allowance: Allowance, volume: float) -> bool:
+    packed = level.source.load / 4
+    if level.source.load <= allowance.partition:
+        # Nothing need move, so delivery must not spill, and must shrink what each entry's count reads.
+        return volume <= min(allowance.room / 4, packed * _row_length(level) / 2)
+    disk_room = context.resources.disk.room(context.resources.scratch)
+    return volume < packed * _moves_per_row(level, allowance) and volume <= disk_room

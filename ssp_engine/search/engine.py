@@ -1,0 +1,191 @@
+"""The SSP search of one level: route its rows, mine the partitions that fit, and recurse on the rest."""
+
+from array import array
+from contextlib import ExitStack
+
+from ssp_engine.memory import MIB
+from ssp_engine.search.context import Context
+from ssp_engine.search.crew import Crew, Job
+from ssp_engine.search.delivery import Delivery, plan_delivery
+from ssp_engine.search.level import Level, Node, Queue, Source, even_ranges
+from ssp_engine.search.miner import Miner, new_partition
+from ssp_engine.search.routing import route
+from ssp_engine.search.strategies import STRATEGIES, leading_queues
+from ssp_engine.search.stream import Batches, Stream
+
+# Delivered rows serve one key each, so nothing is gained by loading many at once, and cache is lost.
+DELIVERED_PARTITION = 4 * MIB
+DELIVERY_QUEUES = 256
+# A queue of several keys that has grown too large is cut into about this many for each partition's worth.
+REFINEMENT = 4
+
+
+class LevelSearch:
+    def __init__(self, context: Context, level: Level) -> None:
+        self._context = context
+        self._level = level
+        self._node = level.node
+        self._strategy = STRATEGIES[context.options.strategy]
+
+    def run(self) -> str:
+        """Finishes every entry of the level's node. Returns the routing that it used."""
+        context, level, node = self._context, self._level, self._node
+        unfinished = context.ledger.unfinished_keys(node, range(node.evidence, node.width))
+        if not unfinished:
+            return "none"
+        keys = range(unfinished[0].start, node.width)
+        with (
+            context.stack.pushed(level),
+            context.resources.memory.reserve(12 * node.width, "the active stack"),
+        ):
+            if context.levels_left(node) == 1:
+                self._mine(keys, Source([], 0))
+                return "none"
+            if self._deliver(keys, unfinished):
+                self._mine_delivered()
+                return "deliver"
+            if self._strategy.holds_all_that_fits and level.source.load <= context.allowance(node).partition:
+                self._mine(keys, level.source)
+                return "none"
+            self._push_right(keys)
+            return "push-right"
+
+    def _deliver(self, keys: range, unfinished: list[range]) -> bool:
+        context, level, node = self._context, self._level, self._node
+        with ExitStack() as keep:
+            delivery: Delivery | None = plan_delivery(context, level, unfinished, keep)
+            if delivery is None:
+                return False
+            volumes = delivery.volumes[keys.start :]
+            parts = min(
+                DELIVERY_QUEUES, context.allowance(node).queues // 2, 2 + int(8 * sum(volumes)) // MIB
+            )
+            level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
+            route(
+                context,
+                node,
+                level.source,
+                level.queues,
+                delivery.configure,
+                context.reporter(node, "routing"),
+            )
+        return True
+
+    def _mine_delivered(self) -> None:
+        """Delivered partitions share no rows, so each thread mines its own."""
+        level = self._level
+        while level.queues:
+            self._settle()
+            allowance = self._context.allowance(self._node)
+            limit = allowance.partition // allowance.threads
+            groups, rest = [], level.queues
+            while rest and rest[0].load <= limit:
+                groups.append(leading_queues(rest, min(limit, DELIVERED_PARTITION)))
+                rest = rest[len(groups[-1]) :]
+            if groups or not self._refine(allowance.partition, owned=True):
+                self._mine_queues(groups or [rest[:1]], owned=True)
+                self._retire(max(1, len(level.queues) - len(rest)), reuse_disk=bool(self._node.path))
+
+    def _push_right(self, keys: range) -> None:
+        context, level, node = self._context, self._level, self._node
+        level.queues = context.stack.new_queues(self._strategy.queue_ranges(context, level, keys))
+        route(context, node, level.source, level.queues, progress=context.reporter(node, "routing"))
+        while level.queues:
+            self._settle()
+            limit = context.allowance(node).partition
+            if not self._refine(limit, owned=False):
+                group = self._strategy.next_partition(level.queues, limit)
+                self._mine_queues([group], owned=False)
+                route(context, node, level.source_of(group, owned=False), level.queues[len(group) :])
+                self._retire(len(group), reuse_disk=True)
+
+    def _settle(self) -> None:
+        """Drops the level's own rows, which are all in queues now, and spills as the strategy says."""
+        self._level.clear_source()
+        if self._strategy.spills_eagerly:
+            self._context.stack.spill_queues(self._level.queues[1:])
+
+    def _refine(self, limit: int, *, owned: bool) -> bool:
+        """Cuts the next queue into several if it is too large and has several keys."""
+        context, level = self._context, self._level
+        first = level.queues[0]
+        if first.load <= limit or len(first.keys) == 1:
+            return False
+        parts = min(REFINEMENT * (first.load // limit + 1), context.allowance(self._node).queues // 4)
+        counts = self._node.counts[first.keys.start : first.keys.stop]
+        finer = context.stack.new_queues(even_ranges(first.keys, counts, parts))
+        level.queues = [first, *finer, *level.queues[1:]]
+        route(context, self._node, level.source_of([first], owned=owned), finer)
+        self._retire(1, reuse_disk=True)
+        return True
+
+    def _retire(self, queues: int, *, reuse_disk: bool) -> None:
+        for queue in self._level.queues[:queues]:
+            queue.spool.clear(reuse_disk=reuse_disk)
+        self._level.queues = self._level.queues[queues:]
+
+    def _mine_queues(self, groups: list[list[Queue]], *, owned: bool) -> None:
+        spans = (range(group[0].keys.start, group[-1].keys.stop) for group in groups)
+        self._mine_jobs(
+            [Job(keys, self._level.source_of(g, owned=owned)) for keys, g in zip(spans, groups, strict=True)]
+        )
+
+    def _mine(self, keys: range, source: Source) -> None:
+        self._mine_jobs([Job(keys, source)])
+
+    def _mine_jobs(self, jobs: list[Job]) -> None:
+        """Whatever does not fit in memory, itself or through its descendants, becomes a new level."""
+        context, node = self._context, self._node
+        context.ledger.mining = True
+        limit = context.allowance(node).partition
+        if fitting := [job for job in jobs if job.source.load <= limit]:
+            Crew(context, node, fitting).mine()
+        for job in jobs:
+            for keys in context.ledger.unfinished_keys(node, job.keys):
+                for key in keys:
+                    self._descend(job.source._replace(required=key), key)
+
+    def _descend(self, source: Source, key: int) -> None:
+        """Streams one conditional database twice: to count it, and to build it as a level of its own."""
+        context = self._context
+        counted = self._count_entry(source, key)
+        if counted is None:
+            return
+        child, keys = counted
+        (queue,) = context.stack.new_queues([range(1)])
+        level = Level(child, Source([queue.spool], 0))
+        with context.stack.pushed(level):
+            route(
+                context,
+                self._node,
+                source,
+                [queue],
+                lambda router: router.project(list(keys), child.evidence),
+            )
+        level.source = level.source._replace(load=queue.load)
+        LevelSearch(context, level).run()
+        level.clear_source()
+
+    def _count_entry(self, source: Source, key: int) -> "tuple[Node, array[int]] | None":
+        """Writes the key's entry. Returns its child, if it has one, with each column's key in this level."""
+        context, node = self._context, self._node
+        task = node.task(range(key, key + 1))
+        path = (*node.path, task.first)
+        with ExitStack() as keep:
+            miner = Miner(context, node, 0, keep)
+            driver = miner.attach(new_partition(context, node, keep))
+            driver.start((), task.first, task.last)
+
+            def tally(batches: Batches) -> None:
+                for batch in batches:
+                    driver.tally(batch)
+
+            Stream(context, node, source, context.allowance(node)).share(tally, threads=1)
+            driver.run(1)
+            if not context.ledger.is_open(path) and not miner.commit(task):
+                return None
+            columns, count, evidence, unclosed = driver.top_frame()
+        items, keys, counts = (
+            array(code, values) for code, values in zip("IIq", zip(*columns, strict=True), strict=True)
+        )
+        return Node(path, items, counts, count, evidence, unclosed), keys

@@ -1,0 +1,48 @@
+"""Moves rows into a level's queues: by push-right, by delivery, or as a new conditional database."""
+
+from array import array
+from collections.abc import Callable
+
+from ssp_engine.kernels import search as kernels
+from ssp_engine.memory import KIB
+from ssp_engine.search.context import Context
+from ssp_engine.search.level import Node, Queue, Source
+from ssp_engine.search.stream import Batches, Stream
+
+# Half a block of a spool, so that pieces fill blocks well.
+PIECE_BYTES = 120 * KIB
+
+
+def route(
+    context: Context,
+    node: Node,
+    source: Source,
+    queues: list[Queue],
+    configure: Callable[["kernels.Router"], None] | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> None:
+    """Pushes each row to the first of the queues that it has a key for, unless `configure` says otherwise."""
+    if not queues:
+        return
+    memory = context.resources.memory
+    borders = array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
+    stream = Stream(context, node, source, context.allowance(node))
+    cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
+
+    def work(batches: Batches) -> None:
+        with (
+            memory.allocate(kernels.least_router_arena(node.width) + cutting_room, "routing rows") as arena,
+            memory.allocate(max(PIECE_BYTES, kernels.least_piece(node.width)), "routing rows") as output,
+        ):
+            router = kernels.Router(arena.view, output.view, node.width, memoryview(borders))
+            if configure:
+                configure(router)
+            for batch in batches:
+                router.begin(batch)
+                for index, size, load in iter(router.next_piece, None):
+                    context.resources.control.check()
+                    with context.stack.area.lock:
+                        queues[index].spool.append(output.view[:size])
+                        queues[index].load += load
+
+    stream.share(work, progress)

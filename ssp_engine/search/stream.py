@@ -1,0 +1,77 @@
+"""Brings a source's rows into memory: all at once, or in batches on one thread or many."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+
+from ssp_engine.kernels import search as kernels
+from ssp_engine.memory import KIB
+from ssp_engine.search.allowance import Allowance
+from ssp_engine.search.context import Context
+from ssp_engine.search.level import Node, Source
+from ssp_storage.blocks import Blocks, batches, read_batch
+
+READ_BYTES = 256 * KIB
+READS_PER_REPORT = 16
+
+Read = tuple[Blocks, range]  # some neighbouring blocks
+Batches = Iterator["kernels.RowBuffer"]
+
+
+class Stream:
+    def __init__(self, context: Context, node: Node, source: Source, allowance: Allowance) -> None:
+        self.context = context
+        self.node = node
+        self.source = source
+        self.allowance = allowance
+        self._reads = [(part, batch) for part in source.parts for batch in batches(part, READ_BYTES)]
+        self._largest_block = max((max(part.block_sizes, default=0) for part in source.parts), default=0)
+
+    def whole(self, keep: ExitStack, spare: int) -> "kernels.RowBuffer":
+        """All the rows, with `spare` bytes more to work in, in memory that lasts as long as `keep`."""
+        (rows,) = self._fill(self._row_buffer(keep, self.source.load, spare), self._reads)
+        return rows
+
+    def share(
+        self,
+        work: Callable[[Batches], None],
+        progress: Callable[[float], None] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        """Runs `work` on each thread, over that thread's share of the batches."""
+
+        def reads() -> Iterator[Read]:
+            for done, read in enumerate(self._reads):
+                if progress and done % READS_PER_REPORT == 0:
+                    progress(done / len(self._reads))
+                yield read
+
+        def own_share(own_reads: Iterator[Read]) -> None:
+            with ExitStack() as keep:
+                rows = self._row_buffer(keep, min(self.source.load, self.allowance.batch))
+                work(keep.enter_context(closing(self._fill(rows, own_reads))))
+
+        threads = max(1, min(threads or self.allowance.threads, len(self._reads)))
+        self.context.resources.share_out(reads(), own_share, threads)
+
+    def _row_buffer(self, keep: ExitStack, load: int, spare: int = 0) -> "kernels.RowBuffer":
+        source, width = self.source, self.node.width
+        capacity = max(load, kernels.total_load(1, width))
+        # Beyond the load come an index's starts, or the longest row while it is unpacked.
+        longest_row = min(self._largest_block // 2, len(source.key_map or ()))
+        size = capacity + spare + 4 * max(longest_row, width) + 4 * KIB
+        buffer = keep.enter_context(self.context.resources.memory.allocate(size, "a conditional database"))
+        return kernels.RowBuffer(buffer.view, capacity, source.key_map, source.required, source.owned)
+
+    def _fill(
+        self, rows: "kernels.RowBuffer", reads: Iterable[Read]
+    ) -> Generator["kernels.RowBuffer", None, None]:
+        """Gives the buffer each time it is full, and at the end. It is emptied only if more rows follow."""
+        resources = self.context.resources
+        with resources.memory.allocate(max(READ_BYTES, self._largest_block), "reading rows") as buffer:
+            for part, batch in reads:
+                resources.control.check()
+                block = read_batch(part, batch, buffer.view)
+                while block := block[rows.append(block) :]:
+                    yield rows
+                    rows.clear()
+        yield rows
