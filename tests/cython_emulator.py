@@ -177,6 +177,16 @@ def get_buffer(view):
     return types.SimpleNamespace(buf=Pointer(BYTE, memory, 0, 0, len(memory)), len=len(memory))
 
 
+def as_long_long(number, overflow):
+    overflow[0] = not -(2**63) <= number < 2**63
+    return -1 if overflow[0] else number
+
+
+def as_utf8(text, size):
+    size[0] = len(text.encode())
+    return get_buffer(memoryview(text.encode())).buf
+
+
 def memmove(target, source, size):
     target._span(size)[:] = bytes(source._span(size))
 
@@ -219,14 +229,14 @@ def module(name, **contents):
     return made
 
 
-SCALARS = {"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "bint": "i"}
+SCALARS = {"char": "b", "schar": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "bint": "i"}
 SCALARS |= {"longlong": "q", "ulonglong": "Q", "Py_ssize_t": "q", "size_t": "Q", "float": "f", "double": "d"}
 
 MODULES = [
     module(
         "cython",
         **{name: Scalar(code) for name, code in SCALARS.items()},
-        **dict.fromkeys(["cfunc", "ccall", "inline", "final", "typedef"], unchanged),
+        **dict.fromkeys(["cfunc", "ccall", "inline", "final", "typedef", "with_gil"], unchanged),
         compiled=False,
         NULL=None,
         void=None,
@@ -246,6 +256,8 @@ MODULES = [
     module("cython.cimports"),
     module("cython.cimports.cpython"),
     module("cython.cimports.cpython.memoryview", PyMemoryView_GET_BUFFER=get_buffer),
+    module("cython.cimports.cpython.long", PyLong_AsLongLongAndOverflow=as_long_long),
+    module("cython.cimports.cpython.unicode", PyUnicode_AsUTF8AndSize=as_utf8),
     module("cython.cimports.libc"),
     module(
         "cython.cimports.libc.math", **{k: v for k, v in vars(math).items() if k[0] != "_"}, INFINITY=math.inf

@@ -27,6 +27,24 @@ _AVX512 = Level(
 LEVELS = {"avx512": _AVX512, "avx2": _AVX2, "portable": Level(["-msse4.2", "-mpopcnt"], frozenset())}
 
 UNITS = {
+    "parse": Unit(
+        [
+            "primitives.py",
+            "packed_rows.py",
+            "parse/names.py",
+            "parse/buffers.py",
+            "parse/dictionary.py",
+            "parse/vocabulary.py",
+            "parse/cells.py",
+            "parse/records.py",
+            "parse/baskets.py",
+            "parse/values.py",
+            "parse/layouts.py",
+            "parse/ranking.py",
+            "parse/grouping.py",
+            "parse/objects.py",
+        ]
+    ),
     "generate": Unit(["primitives.py", "generate/baskets.py"]),
     "search": Unit(
         [

@@ -1,0 +1,183 @@
+"""The dictionary: names to dense codes, in an open-addressed table.
+
+Threads look names up without a lock while another adds to the table. That is safe under any ordering
+of memory, because each field goes once from zero to its value, and zero reads as a miss. So does a
+table that was outgrown and given back. A miss is then settled under the lock.
+"""
+
+import cython
+from cython.cimports.libc.string import memset
+
+if not cython.compiled:
+    from ssp_engine.kernels.parse.names import NAME_END, PADDING, Cell, copy_name, key_of, same_bytes
+    from ssp_engine.kernels.primitives import (
+        NONE,
+        address_of,
+        bit,
+        bits_to_hold,
+        i64,
+        p_u8,
+        p_u32,
+        scramble,
+        u32,
+        u64,
+    )
+
+Slot = cython.struct(
+    key=u64,
+    number=u32,  # the code plus one
+    offset=u32,  # of the name in the pool
+)
+p_slot = cython.typedef(cython.pointer[Slot])
+
+# What a lookup needs, as a value that stays in registers.
+Table = cython.struct(slots=p_slot, shift=i64, mask=u64, pool=p_u8, pool_size=i64)
+
+FIRST_CAPACITY = cython.declare(cython.const[i64], 1024)
+# Up to this many names, a table is at most a quarter full and grows fourfold: collisions cost more
+# than its memory does.
+SMALL_CAPACITY = cython.declare(cython.const[i64], 16384)
+MAX_CAPACITY = cython.declare(cython.const[i64], 1 << 28)
+MAX_POOL_BYTES = cython.declare(cython.const[i64], 0x7FFFFFFF)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def slot_for(table: Table, name: Cell, key: u64) -> p_slot:
+    """The name's slot, or NULL."""
+    index: u64 = scramble(key) >> table.shift
+    while True:
+        slot: p_slot = table.slots + index
+        if slot.key == key:
+            if name.size <= 8:
+                return slot
+            offset: i64 = slot.offset
+            if (
+                offset + name.size < table.pool_size
+                and table.pool[offset + name.size] == NAME_END
+                and same_bytes(table.pool + offset, name.start, name.size)
+            ):
+                return slot
+        elif slot.key == 0:
+            return cython.NULL
+        index = (index + 1) & table.mask
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def code_in(table: Table, name: Cell) -> u32:
+    """The name's code, or NONE."""
+    slot: p_slot = slot_for(table, name, key_of(name))
+    return cython.cast(u32, slot.number - 1) if slot else NONE
+
+
+@cython.cfunc
+def slot_bits_for(capacity: i64) -> i64:
+    return bits_to_hold(capacity * (4 if capacity <= SMALL_CAPACITY else 2))
+
+
+@cython.ccall
+def dictionary_bytes(capacity: i64, pool_size: i64) -> i64:
+    slots: i64 = bit(slot_bits_for(capacity))
+    return slots * cython.sizeof(Slot) + 4 * (capacity + 1) + pool_size + 2 * PADDING
+
+
+@cython.final
+@cython.cclass
+class Dictionary:
+    """Holds up to `capacity` names. They lie in the pool in order of code, each followed by NAME_END."""
+
+    allocate: object
+    buffer = cython.declare(object, visibility="readonly")
+    view: object  # keeps the addresses valid after the buffer is released
+    table: Table
+    starts: p_u32
+    capacity = cython.declare(i64, visibility="readonly")
+    count = cython.declare(i64, visibility="readonly")
+
+    def __init__(self, allocate: object, capacity: i64 = FIRST_CAPACITY, pool_size: i64 = 32768) -> None:
+        self.allocate = allocate
+        self.buffer = self.allocate(dictionary_bytes(capacity, pool_size))
+        self.view = self.buffer.view
+        self.capacity = capacity
+        self.count = 0
+        bits: i64 = slot_bits_for(capacity)
+        slots: p_slot = cython.cast(p_slot, address_of(self.view))
+        self.starts = cython.cast(p_u32, slots + bit(bits))
+        self.table = Table(
+            slots, 64 - bits, bit(bits) - 1, cython.cast(p_u8, self.starts + capacity + 1), pool_size
+        )
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def name_of(self, code: i64) -> Cell:
+        return Cell(self.table.pool + self.starts[code], self.starts[code + 1] - self.starts[code] - 1)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def intern(self, name: Cell) -> u32:
+        """The name's code, which is new if need be. NONE if there is no room for it."""
+        code: u32 = code_in(self.table, name)
+        return code if code != NONE else self.add(name)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def add(self, name: Cell) -> u32:
+        offset: i64 = self.starts[self.count]
+        if self.count == self.capacity or offset + name.size >= self.table.pool_size:
+            return NONE
+        copy_name(self.table.pool + offset, name)[0] = NAME_END
+        key: u64 = key_of(name)
+        index: u64 = scramble(key) >> self.table.shift
+        while self.table.slots[index].key:
+            index = (index + 1) & self.table.mask
+        self.count += 1
+        self.starts[self.count] = offset + name.size + 1
+        slot: p_slot = self.table.slots + index
+        slot.offset = offset
+        slot.number = self.count
+        slot.key = key
+        return self.count - 1
+
+    @cython.cfunc
+    def outgrown(self, name_size: i64, limit: i64, bytes_per_code: i64) -> object:
+        """Moves to a dictionary with room for one more name, unless that would pass `limit` bytes: None."""
+        capacity: i64 = self.capacity
+        if self.count == capacity:
+            capacity *= 4 if capacity < SMALL_CAPACITY else 2
+        used: i64 = self.starts[self.count] + name_size + 1
+        # Room for a full table of names like those so far, and an eighth more.
+        pool_size: i64 = max(self.table.pool_size, (used // (self.count + 1) + 1) * capacity // 8 * 9)
+        if self.count < self.capacity:
+            pool_size = max(min(pool_size, 8 * used), used + used // 2)
+        size: i64 = dictionary_bytes(capacity, pool_size) + capacity * bytes_per_code
+        if size > limit or capacity > MAX_CAPACITY or pool_size > MAX_POOL_BYTES:
+            return None
+        larger: Dictionary = Dictionary(self.allocate, capacity, pool_size)
+        code: i64
+        with cython.nogil:
+            for code in range(self.count):
+                larger.add(self.name_of(code))
+        self.buffer.release()
+        return larger
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def clear(self) -> cython.void:
+        memset(cython.cast(p_u8, self.table.slots), 0, (self.table.mask + 1) * cython.sizeof(Slot))
+        self.count = 0
+
+    def names_from(self, code: i64) -> memoryview:
+        """The pool, from a code's name on."""
+        pool: i64 = self.table.pool - address_of(self.view)
+        return self.view[pool + self.starts[code] : pool + self.starts[self.count]]

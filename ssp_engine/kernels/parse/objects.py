@@ -1,0 +1,130 @@
+"""Writes rows of Python values as text, with CELL_END between cells and NAME_END after each row."""
+
+import cython
+from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.libc.string import memcpy
+
+if not cython.compiled:
+    from ssp_engine.kernels.parse.names import CELL_END, NAME_END, PADDING, Fault
+    from ssp_engine.kernels.primitives import address_of, i64, p_u8, u64
+
+INTEGER_ROOM = cython.declare(cython.const[i64], 24)
+ROW_TOO_LONG = "the row is longer than {} MiB, the limit"
+
+
+@cython.final
+@cython.cclass
+class RowWriter:
+    """Values other than str, int and None go through `convert`, which returns one of those, or a list.
+
+    `cells_of` turns a row that is no list or tuple into one, or raises.
+    """
+
+    convert: object
+    cells_of: object
+    max_row_bytes: i64
+    text: bytearray
+    out: p_u8
+    filled: i64
+    results: object  # a word for the C functions to answer in
+    result: p_u8
+    rows = cython.declare(i64, visibility="readonly")
+    saw_text = cython.declare(cython.bint, visibility="readonly")
+    saw_integer = cython.declare(cython.bint, visibility="readonly")
+
+    def __init__(self, convert: object, cells_of: object, max_row_bytes: i64) -> None:
+        self.convert, self.cells_of, self.max_row_bytes = convert, cells_of, max_row_bytes
+        self.results = bytearray(8)
+        self.result = address_of(self.results)
+        self.rows = 0
+        self.saw_text = self.saw_integer = False
+
+    def write(self, rows: object, size: i64) -> tuple[bytearray, int]:
+        """Takes rows from an iterator until they fill `size` bytes. Returns the text and where it ends."""
+        self.text, self.filled = bytearray(size + size // 8 + PADDING), 0
+        self.out = address_of(self.text)
+        for row in rows:
+            start: i64 = self.filled
+            cells = row if type(row) is list or type(row) is tuple else self.cells_of(row)
+            for cell in cells:
+                self.write_cell(cell)
+                if self.filled - start > self.max_row_bytes:
+                    raise Fault(ROW_TOO_LONG.format(self.max_row_bytes >> 20), -1)
+            self.make_room(1)
+            self.filled += self.filled == start
+            self.out[self.filled - 1] = NAME_END
+            self.rows += 1
+            if self.filled >= size:
+                break
+        return self.text, self.filled
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def write_cell(self, cell: object) -> cython.int:
+        if type(cell) is str:
+            self.saw_text |= self.write_text(cell) > 0
+        elif type(cell) is int:
+            self.write_integer(cell)
+            self.saw_integer = True
+        elif cell is None:
+            self.make_room(1)
+        else:
+            converted = self.convert(cell)
+            for part in converted if type(converted) is list else [converted]:
+                self.write_cell(part)
+            return 0
+        self.out[self.filled] = CELL_END
+        self.filled += 1
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(-1, check=False)
+    def write_text(self, text: object) -> i64:
+        size: cython.pointer[cython.Py_ssize_t] = cython.cast(cython.pointer[cython.Py_ssize_t], self.result)
+        try:
+            start: p_u8 = cython.cast(p_u8, PyUnicode_AsUTF8AndSize(text, size))
+        except UnicodeEncodeError:
+            raise Fault(
+                f"{text!r:.60} has half of a surrogate pair, which is not text. Correct it", -1
+            ) from None
+        if size[0] > self.max_row_bytes:
+            raise Fault(ROW_TOO_LONG.format(self.max_row_bytes >> 20), -1)
+        self.make_room(size[0] + 1)
+        memcpy(self.out + self.filled, start, size[0])
+        self.filled += size[0]
+        return size[0]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(-1, check=False)
+    def write_integer(self, number: object) -> i64:
+        value: i64 = PyLong_AsLongLongAndOverflow(
+            number, cython.cast(cython.pointer[cython.int], self.result)
+        )
+        if value < 0:  # which is also how overflow shows
+            return self.write_text(str(number))
+        self.make_room(INTEGER_ROOM)
+        rest: u64 = value
+        digits: i64 = 1
+        power: u64 = 10
+        while rest >= power:
+            digits += 1
+            power *= 10
+        self.filled += digits
+        end: p_u8 = self.out + self.filled
+        index: i64
+        for index in range(digits):
+            end[-1 - index] = ord("0") + rest % 10
+            rest //= 10
+        return digits
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(-1, check=False)
+    def make_room(self, size: i64) -> cython.int:
+        if self.filled + size + PADDING > len(self.text):
+            self.text = self.text + bytes(size + len(self.text) // 2)
+            self.out = address_of(self.text)
+        return 0

@@ -1,0 +1,76 @@
+"""numpy and scipy matrices. Each column is an item, named by its index, unless the options say otherwise."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ssp_engine.errors import InputError, UsageError
+from ssp_engine.readers.context import Context
+from ssp_engine.readers.options import InputOptions
+from ssp_engine.readers.plan import Chunk, Plan
+from ssp_engine.readers.rows import BATCH_BYTES, BATCH_CELLS, ORIGIN, RowText, note_item_types
+
+_PLAN = Plan(keeps_empty_rows=True)
+_DENSE_CELLS = 8 * BATCH_CELLS
+
+
+def is_onehot(matrix: Any, options: InputOptions) -> bool:
+    """A dense matrix of other numbers than 0 and 1 could hold quantities or item ids."""
+    if options.layout or options.transaction_col or options.item_col is not None:
+        return options.layout == "onehot"
+    if not hasattr(matrix, "tocsr") and matrix.size and (matrix.max() > 1 or matrix.min() < 0):
+        raise InputError(
+            "The matrix has other values than 0 and 1, so it can be read in more than one way. For "
+            "quantities, add layout='onehot'. For rows of item ids, add layout='baskets'."
+        )
+    return True
+
+
+def matrix_chunks(matrix: Any, context: Context) -> Iterator[Chunk]:
+    options = context.options
+    if options.ignore_col or options.weight_col is not None or options.transaction_col or matrix.ndim != 2:
+        raise UsageError(
+            "A one-hot matrix has two dimensions, and only items for columns. Slice it, or give a frame."
+        )
+    note_item_types(context, [int])
+    context.space.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
+    if not hasattr(matrix, "tocsr"):
+        return marked_chunks(matrix.__getitem__, len(matrix), range(matrix.shape[1]))
+    if matrix.format != "csr":
+        size = 2 * (matrix.nnz * (8 + matrix.dtype.itemsize) + 8 * matrix.shape[0])
+        context.space.enter_context(
+            context.resources.memory.reserve(size, "a copy of the matrix in CSR form")
+        )
+    return RowText(ORIGIN, _PLAN).chunks(_sparse_baskets(matrix.tocsr()), lambda done: done / matrix.shape[0])
+
+
+def marked_chunks(slice_of: Callable[[slice], Any], count: int, names: Sequence[object]) -> Iterator[Chunk]:
+    """`slice_of` gives some of the `count` rows, as a dense matrix with a column for each name."""
+    import numpy
+
+    items = numpy.array(names, dtype=object)
+    step = max(1, _DENSE_CELLS // max(1, len(names)))
+
+    def baskets() -> Iterator[list[object]]:
+        # Slicing a frame costs by the column, so a wide one is sliced less often than it is converted.
+        for start in range(0, count, 8 * step):
+            present = numpy.asarray(slice_of(slice(start, start + 8 * step))) > 0
+            for first in range(0, len(present), step):
+                rows = present[first : first + step]
+                yield from _cut(items[rows.nonzero()[1]].tolist(), [0, *rows.sum(axis=1).cumsum().tolist()])
+
+    return RowText(ORIGIN, _PLAN).chunks(baskets(), lambda done: done / count)
+
+
+def _sparse_baskets(matrix: Any) -> Iterator[list[object]]:
+    start = 0
+    while start < matrix.shape[0]:
+        end = int(matrix.indptr.searchsorted(int(matrix.indptr[start]) + BATCH_CELLS))
+        end = min(max(end, start + 1), start + BATCH_CELLS, matrix.shape[0])
+        rows = matrix[start:end] > 0
+        yield from _cut(rows.indices.tolist(), rows.indptr.tolist())
+        start = end
+
+
+def _cut(items: list[object], ends: list[int]) -> list[list[object]]:
+    return [items[start:end] for start, end in itertools.pairwise(ends)]

@@ -1,0 +1,68 @@
+"""Parquet, a few thousand rows of the wanted columns at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ssp_engine.memory import KIB, MIB
+from ssp_engine.readers.arrow import ArrowTable, batch_rows
+from ssp_engine.readers.context import PARQUET, Context, blaming
+from ssp_engine.readers.plan import Chunk
+from ssp_engine.readers.rows import BATCH_BYTES
+from ssp_engine.readers.sample import SAMPLE_ROWS
+from ssp_engine.readers.streams import Stream
+
+# A column's reader holds a page, packed and unpacked, and a dictionary. Writers keep each near 1 MiB.
+_COLUMN_BYTES = 3 * MIB
+
+
+def parquet_chunks(stream: Stream, context: Context, position: int | None) -> Iterator[Chunk]:
+    library = context.load(PARQUET, "Parquet")
+    import pyarrow
+
+    with blaming(stream.origin, "Parquet", pyarrow.ArrowException, OSError, UnicodeError):
+        file = library.ParquetFile(stream.seekable(), pre_buffer=False, buffer_size=64 * KIB)
+        stream.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
+        booked = stream.enter_context(context.resources.memory.reserve(0, "the Parquet file's pages"))
+        table = ArrowTable(stream.origin, file.schema_arrow, _sample(file, booked), context)
+        context.announce(stream.origin, f"Parquet: {table.shape.description}")
+        names = [file.schema_arrow.names[index] for index in table.projection.columns]
+        done = 0
+        for group in range(file.num_row_groups):
+            metadata = file.metadata.row_group(group)
+            if done + metadata.num_rows <= (position or 0):
+                done += metadata.num_rows
+                continue
+            booked.grow(_pages_size(metadata, names) - booked.size)
+            rows = batch_rows(metadata.num_rows, _columns_size(metadata, names), len(names))
+            for batch in file.iter_batches(rows, [group], names, use_threads=False):
+                passed = min(len(batch), max(0, (position or 0) - done))
+                columns = [batch.column(name)[passed:] for name in names]
+                for chunk in table.chunks(columns, done + passed):
+                    yield chunk._replace(fraction=chunk.position / file.metadata.num_rows)
+                done += len(batch)
+
+
+def _sample(file: Any, booked: Any) -> list[Any]:
+    """The first rows of each column, read one by one so that only one's pages are in memory."""
+    booked.grow(_COLUMN_BYTES)
+    return [
+        next(
+            (batch.column(0) for batch in file.iter_batches(SAMPLE_ROWS, None, [name], use_threads=False)), []
+        )
+        for name in file.schema_arrow.names
+    ]
+
+
+def _sizes(group: Any, names: list[str]) -> Iterator[int]:
+    wanted = set(names)
+    for column in map(group.column, range(group.num_columns)):
+        if column.path_in_schema in wanted or column.path_in_schema.partition(".")[0] in wanted:
+            yield column.total_uncompressed_size
+
+
+def _columns_size(group: Any, names: list[str]) -> int:
+    return sum(_sizes(group, names))
+
+
+def _pages_size(group: Any, names: list[str]) -> int:
+    return sum(min(_COLUMN_BYTES, 3 * size + 16 * KIB) for size in _sizes(group, names))

@@ -1,0 +1,221 @@
+"""Reads an input from its first byte, or from a checkpoint, to a `CodedInput`."""
+
+import itertools
+import os
+import sys
+import zlib
+from array import array
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from ssp_engine.coded_input import NAME_END, CodedInput, FrequentItems
+from ssp_engine.errors import InputError, MemoryBudgetError
+from ssp_engine.kernels import parse
+from ssp_engine.readers import stages
+from ssp_engine.readers.context import Context
+from ssp_engine.readers.crew import Crew
+from ssp_engine.readers.inputs import Input
+from ssp_engine.readers.ledger import CODING, COUNTING_STRAYS, FINISHED, GROUPING, REJOINING, Ledger
+from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Workspace
+from ssp_engine.readers.streams import STDIN, Stream
+from ssp_engine.resources import Resources
+
+_SUMMARY = [
+    "baskets",
+    "transactions",
+    "repeats_merged",
+    "empty_cells",
+    "lines_without_id",
+    "long_baskets",
+    "longest_basket",
+]
+
+
+def read_input(source: Input, min_count_for: Callable[[int], int], resources: Resources) -> CodedInput:
+    """`min_count_for` gets the sum of the baskets' weights. The result is good until `source` is closed."""
+    return _Reading(source, min_count_for, resources).result()
+
+
+class _Reading:
+    def __init__(self, source: Input, min_count_for: Callable[[int], int], resources: Resources) -> None:
+        self.source = source
+        self.min_count_for = min_count_for
+        self.resources = resources
+        self.ledger = Ledger(resources, [source.fingerprint(), repr(source.options)])
+        self.origin = ", ".join(source.paths[:3]).replace(STDIN, "standard input", source.paths == [STDIN])
+        self.origin = self.origin or "The input"
+
+    def result(self) -> CodedInput:
+        if not (self.source.paths and self.ledger.take_up() and self._may_go_on()):
+            self.ledger.start_over()
+        if self.ledger.state["stage"] == FINISHED:
+            item_of_code, frequent = self._new_arrays(*self.ledger.state["sizes"])
+            self.ledger.load_snapshot(_parts(item_of_code, frequent))
+            return self._coded(item_of_code, frequent)
+        coded = self._read()
+        if coded is None:
+            if self.source.is_stdin:
+                raise MemoryBudgetError(
+                    "The memory budget is too small to go on. Give the --memory of the last run."
+                )
+            self.ledger.start_over()
+            coded = self._read()
+        assert coded is not None
+        return coded
+
+    def _may_go_on(self) -> bool:
+        state = self.ledger.state
+        if "min_count" in state and state["min_count"] != self.min_count_for(
+            self.ledger.figure("transactions")
+        ):
+            return False
+        if self.source.is_stdin:
+            self._refuse_other_pipes(state["findings"].get("pipes", {}))
+        return True
+
+    def _refuse_other_pipes(self, signatures: dict[str, list[int]]) -> None:
+        """A resumed run needs no input, but if some comes it must be the same."""
+        for path, signature in signatures.items():
+            if path == STDIN and (sys.stdin is None or os.isatty(sys.stdin.fileno())):
+                continue
+            with Stream(path, self.resources) as stream:
+                if stream.signature() not in (signature, [0, 0]):
+                    raise InputError(
+                        f"The unfinished run read other data from {stream.origin}. Give --overwrite to start "
+                        "again with this data, or give no input to go on with the old."
+                    )
+
+    def _read(self) -> CodedInput | None:
+        """None if the checkpoint's dictionary does not fit in this run's memory."""
+        state = self.ledger.state
+        with Workspace(self.resources.memory, "reading") as space:
+            context = Context(self.source.options, self.resources, space, state["findings"])
+            chunks = space.enter_context(closing(self.source.chunks(context, state["position"])))
+            # The first chunk brings in its container's library, and the crew shares out what is left.
+            first = list(itertools.islice(chunks, 1 if state["stage"] == CODING else 0))
+            threads = self._threads()
+            with closing(Crew(self.resources, self.ledger, threads, self.source.size is not None)) as crew:
+                if "codes" in state and not crew.restore():
+                    return None
+                ignored = self._admit_ignored(crew)
+                if state["stage"] == CODING:
+                    stages.code_text(crew, itertools.chain(first, chunks))
+                space.close()
+                crew.is_resumable = bool(self.source.paths)
+                self._run_later_stages(crew)
+                crew.counts[: 8 * ignored] = bytes(8 * ignored)
+                return self._finish(crew)
+
+    def _threads(self) -> int:
+        if not self.source.paths:
+            return 1  # a cursor or a generator may insist on its caller's thread
+        size = self.source.size
+        return (
+            self.resources.threads if size is None else min(self.resources.threads, size // CHUNK_BYTES + 1)
+        )
+
+    def _admit_ignored(self, crew: Crew) -> int:
+        """Ignored items take the first codes, and their counts are wiped at the end."""
+        if not self.source.options.ignore_item:
+            return 0
+        import unicodedata
+
+        given = [item.strip() for item in self.source.options.ignore_item if item.strip()]
+        names = dict.fromkeys(given + [unicodedata.normalize("NFC", item) for item in given])
+        encoded = dict.fromkeys(
+            name.encode(errors="replace")[:0xFFFF].rstrip(b"\0") or b"\1" for name in names
+        )
+        text = NAME_END.join(encoded) + NAME_END if encoded else b""
+        crew.vocabulary.add_names(text + bytes(PADDING), len(text))
+        if crew.vocabulary.dictionary.count < len(encoded):
+            raise MemoryBudgetError(
+                "The memory budget is too small for the items to ignore. Give more --memory."
+            )
+        return len(encoded)
+
+    def _run_later_stages(self, crew: Crew) -> None:
+        ledger, state = self.ledger, self.ledger.state
+
+        def is_due(stage: int, has_work: bool, *finished_with: Any) -> bool:
+            if has_work and state["stage"] < stage:
+                state["stage"], state["position"] = stage, None
+                crew.checkpoint(*finished_with)
+            return has_work and state["stage"] == stage
+
+        if is_due(GROUPING, ledger.lines.size > 0):
+            stages.group_lines(crew, self.origin)
+        if not ledger.figure("baskets"):
+            raise InputError(
+                f"{self.origin} has no baskets. Check that it is the right input, and the options."
+            )
+        state["min_count"] = self.min_count_for(ledger.figure("transactions"))
+        if is_due(COUNTING_STRAYS, ledger.deferred.size > 0, ledger.lines):
+            stages.count_strays(crew, state["min_count"])
+        if is_due(REJOINING, ledger.deferred.size > 0):
+            stages.rejoin(crew)
+
+    def _finish(self, crew: Crew) -> CodedInput:
+        ledger, dictionary = self.ledger, crew.vocabulary.dictionary
+        ranking = parse.Ranking(dictionary, crew.counts, ledger.state["min_count"])
+        ranking.sift(crew.workers[0].rare)
+        ledger.add_figures(crew.workers[0].rare.hand_in())
+        sizes = [dictionary.count, ranking.frequent, ranking.name_bytes]
+        item_of_code, frequent = self._new_arrays(*sizes)
+        with self.resources.memory.allocate(ranking.scratch_bytes(), _frequent(ranking.frequent)) as scratch:
+            ranking.number(scratch.view, ledger.figure("rare_words"), item_of_code, frequent)
+        ledger.state |= {"stage": FINISHED, "position": None, "sizes": sizes}
+        if self.source.size is None:
+            ledger.state["digest"] = self._digest(item_of_code, frequent)
+        parts = [memoryview(part) for part in _parts(item_of_code, frequent)]
+        ledger.save(parts if self.source.paths else [], (ledger.lines, ledger.deferred, ledger.names))
+        return self._coded(item_of_code, frequent)
+
+    def _new_arrays(self, codes: int, items: int, name_bytes: int) -> "tuple[array[int], FrequentItems]":
+        self.source.enter_context(
+            self.resources.memory.reserve(4 * codes + 20 * items + name_bytes, _frequent(items))
+        )
+        counts, name_ends, name_ranks = (array(kind, [0]) * items for kind in "qQI")
+        integers = self.ledger.state["findings"].get("integers", False)
+        return array("I", [0]) * codes, FrequentItems(
+            counts, bytearray(name_bytes), name_ends, name_ranks, integers
+        )
+
+    def _digest(self, item_of_code: "array[int]", frequent: FrequentItems) -> str:
+        """Of all that the result depends on, whatever the order of the baskets and of their items."""
+        rows = 0
+        for block in self.ledger.rows.blocks():
+            self.resources.control.check()
+            rows += parse.digest_rows(block, len(block), item_of_code)
+        names = zlib.crc32(frequent.names, zlib.crc32(frequent.name_ends, frequent.integers))
+        parts = [rows % 2**64, names, self.ledger.figure("rare_digest"), self.ledger.figure("transactions")]
+        return "-".join(f"{part:x}" for part in parts)
+
+    def _coded(self, item_of_code: "array[int]", frequent: FrequentItems) -> CodedInput:
+        ledger = self.ledger
+        items = len(frequent) + ledger.figure("rare_items")
+        summary: dict[str, Any] = {name: ledger.figure(name) for name in _SUMMARY} | {"items": items}
+        if "digest" in ledger.state:
+            summary["digest"] = ledger.state["digest"]
+        self.source.callback(ledger.close)
+        return CodedInput(
+            rows=ledger.rows,
+            row_count=ledger.figure("baskets"),
+            key_count=ledger.figure("keys"),
+            item_of_code=item_of_code,
+            frequent=frequent,
+            rare_names=ledger.rare_names.blocks,
+            transactions=ledger.figure("transactions"),
+            distinct_items=items,
+            highest_count=frequent.counts[0] if len(frequent) else ledger.figure("highest_count"),
+            min_count=ledger.state["min_count"],
+            summary=summary,
+        )
+
+
+def _parts(item_of_code: "array[int]", frequent: FrequentItems) -> list[Any]:
+    return [item_of_code, frequent.counts, frequent.names, frequent.name_ends, frequent.name_ranks]
+
+
+def _frequent(items: int) -> str:
+    return f"{items:,} frequent items (a higher threshold leaves fewer)"

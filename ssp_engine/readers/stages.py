@@ -1,0 +1,110 @@
+"""The stages between text and counted rows. Each goes on from the ledger's position."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+
+from ssp_engine.errors import InputError
+from ssp_engine.kernels import parse
+from ssp_engine.readers.crew import Crew, Worker
+from ssp_engine.readers.partitioner import BatchReader, Partitioner
+from ssp_engine.readers.plan import CHUNK_BYTES, Chunk
+from ssp_storage import spill
+from ssp_storage.blocks import Blocks, batches
+
+# Of the free memory, for the groupers' limits together. They may take half as much again while they
+# grow, and the rest is for the spools.
+_GROUPING_SHARE = 0.45
+
+
+def code_text(crew: Crew, chunks: Iterable[Chunk]) -> None:
+    """Text becomes coded rows, order lines and deferred baskets."""
+    ledger, resources = crew.ledger, crew.resources
+
+    def jobs() -> Iterator[Chunk]:
+        for chunk in chunks:
+            ledger.state["position"] = chunk.position
+            yield chunk
+            resources.control.report("reading", chunk.fraction)
+            resources.memory.reconcile()
+
+    def code(worker: Worker, chunk: Chunk) -> None:
+        worker.coder = worker.coder or parse.RowCoder(
+            worker.writer, worker.space.allocate, ledger.lines.append
+        )
+        worker.coder.follow(chunk.plan)
+        try:
+            worker.coder.code(chunk.text, chunk.start, chunk.end)
+        except parse.Fault as fault:
+            raise chunk.error(*fault.args) from None
+
+    with resources.memory.reserve(2 * CHUNK_BYTES * (crew.threads + 1), "reading"):
+        crew.run(jobs(), code)
+
+
+def group_lines(crew: Crew, origin: str) -> None:
+    """Order lines become coded rows and deferred baskets."""
+    try:
+        _group(crew, crew.ledger.lines, "add_lines", lambda _, grouper: grouper.write_baskets())
+    except parse.Fault as fault:
+        raise InputError(f"{origin}: {fault.args[0]}.") from None
+
+
+def count_strays(crew: Crew, min_count: int) -> None:
+    """The items that the dictionary had no room for are counted, and the frequent ones get codes."""
+    crew.admit_all()
+    try:
+        _group(
+            crew,
+            crew.ledger.deferred,
+            "add_strays",
+            lambda w, grouper: grouper.write_strays(min_count, w.rare),
+        )
+    except parse.Fault as fault:
+        raise InputError(f"Too many items are frequent: {fault.args[0]}.") from None
+
+
+def rejoin(crew: Crew) -> None:
+    """Deferred baskets become coded rows."""
+    deferred, state = crew.ledger.deferred, crew.ledger.state
+    readers = {worker: BatchReader(worker.space) for worker in crew.workers}
+
+    def jobs() -> Iterator[int]:
+        for index in range(state["position"] or 0, len(deferred.block_sizes)):
+            crew.resources.control.report("reading", index / len(deferred.block_sizes))
+            state["position"] = index + 1
+            yield index
+
+    crew.run(jobs(), lambda worker, i: worker.writer.rejoin(*readers[worker].read(deferred, range(i, i + 1))))
+
+
+def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, "parse.Grouper"], None]) -> None:
+    """Brings records together by name. `add` names the grouper's method that takes a batch of them."""
+    control, state = crew.resources.control, crew.ledger.state
+    room = crew.resources.memory.available - spill.RESIDENT_COST
+    limit = max(2 * CHUNK_BYTES, int(_GROUPING_SHARE * room / crew.threads))
+    tools: dict[Worker, tuple[parse.Grouper, BatchReader]] = {}
+
+    def group(worker: Worker, part: Blocks) -> None:
+        if worker not in tools:
+            tools[worker] = (
+                parse.Grouper(worker.writer, worker.space.allocate, limit),
+                BatchReader(worker.space),
+            )
+        grouper, reader = tools[worker]
+        grouper.start()
+        for batch in batches(part, CHUNK_BYTES):
+            getattr(grouper, add)(*reader.read(part, batch))
+        write(worker, grouper)
+
+    with closing(Partitioner(crew.resources, limit, crew.threads)) as partitioner:
+        done, count = state["position"] or (0, partitioner.part_count(records))
+        wanted = [index >= done for index in range(count)]
+        parts = partitioner.split(records, wanted, lambda fraction: control.report("grouping", fraction / 2))
+
+        def jobs() -> Iterator[Blocks]:
+            for index in range(done, count):
+                control.report("grouping", (1 + index / count) / 2)
+                state["position"] = [index + 1, count]
+                yield parts[index]
+
+        crew.run(jobs(), lambda worker, part: partitioner.consume(part, lambda piece: group(worker, piece)))

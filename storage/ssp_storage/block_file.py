@@ -1,0 +1,109 @@
+"""An append-only file of blocks, which outlives the process that wrote it.
+
+Each block follows its size and its CRC-32. The checksums are compared only when a file is taken up
+again, which is the one time that its bytes may have been left half written.
+"""
+
+import os
+import struct
+import threading
+import weakref
+import zlib
+from array import array
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ssp_storage.disk import DiskBudget
+from ssp_storage.errors import DamagedStoreError
+from ssp_storage.pages import write_at
+
+BLOCK_BYTES = 256 * 1024
+_HEADER = struct.Struct("<II")
+
+
+class BlockFile:
+    """A `Blocks` that any thread may append to. The file is made by the first append."""
+
+    def __init__(self, path: Path, disk: DiskBudget) -> None:
+        self.path = path
+        self.size = 0
+        self.block_sizes = array("I")
+        self._offsets = array("Q")
+        self._disk = disk
+        self._lock = threading.Lock()
+        self._file: int | None = None
+
+    def take_up(self, size: int, check: Callable[[], None]) -> None:
+        """Adopts the first `size` bytes of the file, and drops the rest. `check` is called for each block."""
+        while self.size < size:
+            check()
+            header = os.pread(self._open(), _HEADER.size, self.size).ljust(_HEADER.size, b"\0")
+            length, checksum = _HEADER.unpack(header)
+            if not 0 < length <= size - self.size or checksum != self._checksum_of_next(length):
+                raise DamagedStoreError(self.path, f"block {len(self.block_sizes)} fails its checksum")
+            self._disk.adopt(_HEADER.size + length)
+            self._list(length)
+        if self.path.exists():
+            os.ftruncate(self._open(), self.size)
+
+    def append(self, block: bytes | memoryview) -> None:
+        header = _HEADER.pack(len(block), zlib.crc32(block))
+        self._disk.charge(len(header) + len(block), self.path.parent)
+        with self._lock:
+            write_at(self._open(), self.path, header, self.size)
+            write_at(self._open(), self.path, block, self.size + len(header))
+            self._list(len(block))
+
+    def extend(self, content: memoryview) -> None:
+        """Appends bytes that may be cut anywhere, for `read_all` to join again."""
+        for start in range(0, len(content), BLOCK_BYTES):
+            self.append(content[start : start + BLOCK_BYTES])
+
+    def read_block(self, index: int, into: memoryview) -> None:
+        if os.preadv(self._open(), [into], self._offsets[index]) != self.block_sizes[index]:
+            raise DamagedStoreError(self.path, f"block {index} is cut off")
+
+    def read_all(self, into: memoryview, first: int = 0) -> int:
+        """Fills `into` with whole blocks, from block `first` on. Returns the index of the next one."""
+        while into:
+            self.read_block(first, into[: self.block_sizes[first]])
+            into = into[self.block_sizes[first] :]
+            first += 1
+        return first
+
+    def blocks(self) -> Iterator[bytes]:
+        for index, size in enumerate(self.block_sizes):
+            block = bytearray(size)
+            self.read_block(index, memoryview(block))
+            yield bytes(block)
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._close()
+            self._file = None
+
+    def clear(self) -> None:
+        """Removes the file. Later appends start a new one."""
+        self.close()
+        self.path.unlink(missing_ok=True)
+        self._disk.refund(self.size)
+        self.size = 0
+        del self.block_sizes[:], self._offsets[:]
+
+    def _open(self) -> int:
+        if self._file is None:
+            self._file = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
+            self._close = weakref.finalize(self, os.close, self._file)
+        return self._file
+
+    def _list(self, length: int) -> None:
+        self._offsets.append(self.size + _HEADER.size)
+        self.block_sizes.append(length)
+        self.size += _HEADER.size + length
+
+    def _checksum_of_next(self, length: int) -> int:
+        checksum, start = 0, self.size + _HEADER.size
+        for done in range(0, length, BLOCK_BYTES):
+            piece = os.pread(self._open(), min(BLOCK_BYTES, length - done), start + done)
+            checksum = zlib.crc32(piece, checksum)
+        return checksum
