@@ -92,9 +92,8 @@ def report(kills: Sequence[Kill]) -> None:
     for phase, seconds in sorted(kills, key=lambda kill: PHASES.index(kill.phase)):
         losses[phase].append(seconds)
     for phase, seconds in {**losses, "all": [kill.lost_seconds for kill in kills]}.items():
-        print(
-            f"{phase:<16}{len(seconds):>4} kills; lost {statistics.median(seconds):.1f} s, at most {max(seconds):.1f} s"
-        )
+        lost = f"{statistics.median(seconds):.1f} s (median), {max(seconds):.1f} s at most"
+        print(f"{phase:<16}{len(seconds):>4} kills, each losing {lost}")
 
 
 def main() -> None:
