@@ -1,7 +1,8 @@
 """One `mine`, from its request to a finished store, or to work that the same request will resume."""
 
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -47,31 +48,21 @@ class Run:
 
     def mine(self, folder: Path | None) -> Finished:
         """With no folder, the store is named after the input."""
-        baskets = readers.open_input(self.source, self.request.input)
-        self.piped = baskets.is_stdin
-        least = max(baskets.least_memory, search.LEAST_MEMORY)
-        self.memory.require(least, "mining this input")
-        identity = identity_of(baskets.fingerprint(), self.request)
-        with claim(folder or Path(f"{baskets.stem}.ssp"), overwrite=self.request.run.overwrite) as place:
-            if finished := self._finished_before(place, identity):
-                return Finished(place.folder, finished, already=True)
-            record = self._work_to_resume(place, identity) or self._start_afresh(place, identity)
-            try:
-                with self.reporter.showing(self.memory, least):
+        with readers.open_input(self.source, self.request.input) as baskets:
+            self.piped = baskets.is_stdin
+            self.memory.require(_least_memory(baskets), "mining this input")
+            identity = identity_of(baskets.fingerprint(), self.request)
+            with claim(folder or Path(f"{baskets.stem}.ssp"), overwrite=self.request.run.overwrite) as place:
+                if earlier := self._finished_before(place, identity):
+                    return Finished(place.folder, earlier, already=True)
+                record = self._work_to_resume(place, identity) or self._start_afresh(place, identity)
+                with (
+                    _clearing_useless_work(place),
+                    self.reporter.showing(self.memory, _least_memory(baskets)),
+                ):
                     manifest = self._attempt(baskets, place.folder, record)
-            except (InputError, UsageError, StoreError):
-                if not record.resumes:  # nothing is lost, and nothing stands in the corrected command's way
-                    with suppress(OSError):
-                        place.clear_work()
-                raise
-            except DamagedStoreError as damage:
-                place.clear_work()
-                raise StoreError(
-                    f"The work kept for {place.folder} was damaged ({damage.args[1]}), and has been removed. "
-                    "Run the command again to start afresh."
-                ) from damage
-            place.commit(manifest)
-            return Finished(place.folder, manifest, already=False)
+                place.commit(manifest)
+                return Finished(place.folder, manifest, already=False)
 
     def _finished_before(self, place: Workplace, identity: Identity) -> Manifest | None:
         # A run that was killed after its commit has already done the overwriting that it asks for.
@@ -128,9 +119,9 @@ class Run:
         ]
         try:
             with watching(chores, self.control):
+                self.control.report("reading", None)
                 coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
                 outcome = search.build_tree(coded, self.request.search, resources, folder / record.page_file)
-                del coded
                 closed = _closed_itemsets(folder, outcome.manifest, self.memory)
         except BaseException:
             keep_figures()
@@ -166,6 +157,28 @@ class Run:
         """The most that this attempt was seen to add to its host."""
         self.memory.reconcile()
         return self.memory.peak
+
+
+def _least_memory(baskets: readers.Input) -> int:
+    return max(baskets.least_memory, search.LEAST_MEMORY)
+
+
+@contextmanager
+def _clearing_useless_work(place: Workplace) -> Iterator[None]:
+    """Most failures leave work to resume. What these leave would only stand in the next command's way."""
+    try:
+        yield
+    except (InputError, UsageError, StoreError):
+        if place.record and not place.record.resumes:
+            with suppress(OSError):
+                place.clear_work()
+        raise
+    except DamagedStoreError as damage:
+        place.clear_work()
+        raise StoreError(
+            f"The work kept for {place.folder} was damaged ({damage.args[1]}), and has been removed. "
+            "Run the command again to start afresh."
+        ) from damage
 
 
 def _closed_itemsets(folder: Path, manifest: Manifest, memory: MemoryManager) -> str:

@@ -50,15 +50,17 @@ class Reporter:
         self._on_status = on_status
         self._started = time.monotonic()
         self._latest = Progress("reading", None)
-        # When each phase was first seen, and how far it was then: a resumed one does not start at 0.
+        self._begun: set[str] = set()
+        # When each phase first gave a fraction, and how far it was then: a resumed one does not start at 0.
         self._origins: dict[str, tuple[float, float]] = {}
 
     def update(self, progress: Progress) -> None:
         self._latest = progress
-        origin = self._origins.get(progress.phase)
-        if origin is None or (progress.fraction or 0) < origin[1]:
-            self._origins[progress.phase] = time.monotonic(), progress.fraction or 0
-        if origin is None:
+        phase, fraction, _ = progress
+        if fraction is not None and fraction < self._origins.get(phase, (0, math.inf))[1]:
+            self._origins[phase] = time.monotonic(), fraction
+        if phase not in self._begun:
+            self._begun.add(phase)
             self.begin_phase()
 
     def status(self) -> Status:
