@@ -51,23 +51,35 @@ def extensions() -> list[Extension]:
 
 
 class BuildKernels(build_ext):
-    """Translates and compiles on all cores, and explains a missing compiler."""
+    """Translates and compiles on all cores, once it is known that there is a compiler."""
 
-    def run(self) -> None:
+    def build_extensions(self) -> None:
+        self.check_compiler()
         self.parallel = self.parallel or os.cpu_count()
+        translated = cythonize(
+            self.extensions,
+            include_path=["."],
+            compiler_directives=DIRECTIVES,
+            nthreads=self.parallel if len(self.extensions) > 1 else 0,
+            quiet=True,
+        )
+        sources = {module.name: module.sources for module in translated}
         for module in self.extensions:
-            (translated,) = cythonize(
-                [module], include_path=["."], compiler_directives=DIRECTIVES, quiet=True
-            )
-            module.sources = translated.sources
+            module.sources = sources[module.name]
+        super().build_extensions()
+
+    def check_compiler(self) -> None:
+        probe = GENERATED / "probe.c"
+        probe.write_text("#include <Python.h>\n")
         try:
-            super().run()
-        except (CCompilerError, ExecError, PlatformError) as error:
+            self.compiler.compile([str(probe)], output_dir=self.build_temp)
+        except (CCompilerError, ExecError, PlatformError, OSError) as error:
             raise SystemExit(
-                f"error: ssp-engine's kernels could not be compiled: {error}\n"
+                f"error: ssp-engine's kernels cannot be compiled here: {error}\n"
                 "Install a C compiler and Python's headers (Debian: apt install gcc python3-dev), "
                 "or install a wheel that was built on another machine."
             ) from error
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})
+if __name__ == "__main__":  # and not in one of Cython's worker processes
+    setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})

@@ -1,5 +1,32 @@
-"""`python -m ssp_engine` is the `ssp` command."""
+"""The `ssp` program, and `python -m ssp_engine`: one command, in a process that it has to itself."""
 
-from ssp_engine.cli import main
+import gc
+import resource
+import sys
 
-raise SystemExit(main())
+from ssp_engine import cli
+
+M_ARENA_MAX = -8  # of glibc's mallopt
+THREAD_STACK = 1 << 20  # the kernels keep their stacks in arenas
+
+
+def main() -> int:
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        _spare_address_space()
+    status = cli.main()
+    gc.freeze()  # collecting every module on the way out is a tenth of a short command
+    return status
+
+
+def _spare_address_space() -> None:
+    """Otherwise each thread takes 72 MiB of what `ulimit -v` allows, for its stack and a heap of its own."""
+    import ctypes
+    import threading
+
+    threading.stack_size(THREAD_STACK)
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, 1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
