@@ -59,7 +59,7 @@ class BasketWriter:
     def __init__(
         self, vocabulary: Vocabulary, allocate: object, rows: object, deferred: object, long_basket: i64
     ) -> None:
-        self.lookup = Lookup(vocabulary)
+        self.lookup = Lookup(vocabulary, allocate)
         self.rows = Outlet(allocate, rows)
         self.deferred = Outlet(allocate, deferred)
         self.tallies = Growable(allocate)

@@ -21,7 +21,9 @@ RETURN = cython.declare(cython.const[u8], 0x0D)
 # Multiplying by this gathers the low bits of a word's eight bytes in its top byte.
 GATHER_BITS = cython.declare(cython.const[u64], 0x0102040810204080)
 # Text is split this much at a time, so that its cells are still in the cache when they are coded.
-WINDOW_BYTES = cython.declare(cython.const[i64], 16384)
+WINDOW_BYTES = cython.declare(cython.const[i64], 4096)
+# The row that a window cuts is split again in the next, so a window should hold this many.
+WINDOW_ROWS = cython.declare(cython.const[i64], 8)
 MAX_SAMPLED_COLUMNS = cython.declare(cython.const[i64], 100_000)
 LEAST_SAMPLED_ROWS = cython.declare(cython.const[i64], 3)
 
@@ -183,6 +185,7 @@ class Splitter:
     row_ends: p_u32
     row_stops: p_u32  # for each row, how many stops come before it
     row_count: i64
+    row_bytes: i64  # of a typical row
     stops: p_u32
     window: i64  # the offset that stops count from
     unquoted_end: p_u8
@@ -210,12 +213,15 @@ class Splitter:
     @cython.exceptval(-1, check=False)
     def split(self, start: i64, end: i64) -> i64:
         """Splits some rows from `start` on, at least one. Returns where they end."""
-        size: i64 = min(WINDOW_BYTES, end - start)
+        size: i64 = min(max(WINDOW_BYTES, WINDOW_ROWS * self.row_bytes), end - start)
         self.window = start
         while True:
             stop_count: i64 = self.find_stops(self.text + start, size)
             self.cut_cells(self.text + start, size, stop_count)
             if self.row_count:
+                self.row_bytes = min(
+                    (self.row_start(self.row_count) - start) // self.row_count, 2 * WINDOW_BYTES
+                )
                 return self.row_start(self.row_count)
             if start + size == end:
                 self.refuse_quote(start)

@@ -9,15 +9,27 @@ import cython
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
-    from ssp_engine.kernels.parse.names import NAME_END, PADDING, Cell, copy_name, key_of, same_bytes
+    from ssp_engine.kernels.parse.names import (
+        NAME_END,
+        PADDING,
+        Cell,
+        copy_name,
+        key_of,
+        p_cell,
+        same_bytes,
+        word_at,
+    )
     from ssp_engine.kernels.primitives import (
+        ALL_BITS,
         NONE,
         address_of,
         bit,
         bits_to_hold,
         i64,
         p_u8,
+        p_u16,
         p_u32,
+        p_u64,
         scramble,
         u32,
         u64,
@@ -31,12 +43,22 @@ Slot = cython.struct(
 p_slot = cython.typedef(cython.pointer[Slot])
 
 # What a lookup needs, as a value that stays in registers.
-Table = cython.struct(slots=p_slot, shift=i64, mask=u64, pool=p_u8, pool_size=i64)
+Table = cython.struct(
+    slots=p_slot,
+    shift=i64,
+    mask=u64,
+    pool=p_u8,
+    pool_size=i64,
+    hints=p_u16,  # for a hash, the code of the first short name that had it
+    hint_shift=i64,
+    keys=p_u64,  # of the codes that have hints
+)
 
 FIRST_CAPACITY = cython.declare(cython.const[i64], 1024)
-# Up to this many names, a table is at most a quarter full and grows fourfold: collisions cost more
-# than its memory does.
-SMALL_CAPACITY = cython.declare(cython.const[i64], 16384)
+SMALL_CAPACITY = cython.declare(cython.const[i64], 16384)  # up to here a dictionary grows fourfold
+# The first codes, which are mostly the popular ones, are also found by hints. Those take a third of
+# the cache that slots do, and that is what limits the speed with some thousands of items.
+HINTED_CODES = cython.declare(cython.const[i64], 32768)
 MAX_CAPACITY = cython.declare(cython.const[i64], 1 << 28)
 MAX_POOL_BYTES = cython.declare(cython.const[i64], 0x7FFFFFFF)
 
@@ -76,14 +98,35 @@ def code_in(table: Table, name: Cell) -> u32:
 
 
 @cython.cfunc
-def slot_bits_for(capacity: i64) -> i64:
-    return bits_to_hold(capacity * (4 if capacity <= SMALL_CAPACITY else 2))
+@cython.nogil
+@cython.exceptval(check=False)
+def guess_codes(table: Table, names: p_cell, codes: p_u32, count: i64, pending: p_u32) -> i64:
+    """Codes the short names whose hints are right, and lists the places of the rest.
+
+    No branch depends on a name, so the cache misses of many names overlap.
+    """
+    left: i64 = 0
+    index: i64
+    for index in range(count):
+        size: i64 = names[index].size
+        key: u64 = word_at(names[index].start) & (ALL_BITS >> (-8 * size & 63))
+        code: i64 = table.hints[scramble(key) >> table.hint_shift]
+        codes[index] = code
+        pending[left] = index
+        left += (table.keys[code] != key) | (size > 8)
+    return left
 
 
-@cython.ccall
+@cython.cfunc
 def dictionary_bytes(capacity: i64, pool_size: i64) -> i64:
-    slots: i64 = bit(slot_bits_for(capacity))
-    return slots * cython.sizeof(Slot) + 4 * (capacity + 1) + pool_size + 2 * PADDING
+    """For a capacity that is a power of two."""
+    return (
+        2 * capacity * cython.sizeof(Slot)
+        + 16 * min(capacity, HINTED_CODES)
+        + 4 * (capacity + 1)
+        + pool_size
+        + 2 * PADDING
+    )
 
 
 @cython.final
@@ -105,11 +148,15 @@ class Dictionary:
         self.view = self.buffer.view
         self.capacity = capacity
         self.count = 0
-        bits: i64 = slot_bits_for(capacity)
+        bits: i64 = bits_to_hold(2 * capacity)
+        hinted: i64 = min(capacity, HINTED_CODES)
         slots: p_slot = cython.cast(p_slot, address_of(self.view))
-        self.starts = cython.cast(p_u32, slots + bit(bits))
+        keys: p_u64 = cython.cast(p_u64, slots + bit(bits))
+        hints: p_u16 = cython.cast(p_u16, keys + hinted)
+        self.starts = cython.cast(p_u32, hints + 4 * hinted)
+        pool: p_u8 = cython.cast(p_u8, self.starts + capacity + 1)
         self.table = Table(
-            slots, 64 - bits, bit(bits) - 1, cython.cast(p_u8, self.starts + capacity + 1), pool_size
+            slots, 64 - bits, bit(bits) - 1, pool, pool_size, hints, 64 - bits_to_hold(4 * hinted), keys
         )
 
     @cython.cfunc
@@ -140,6 +187,10 @@ class Dictionary:
         index: u64 = scramble(key) >> self.table.shift
         while self.table.slots[index].key:
             index = (index + 1) & self.table.mask
+        hint: u64 = scramble(key) >> self.table.hint_shift
+        if self.count < HINTED_CODES and name.size <= 8 and not self.table.hints[hint]:
+            self.table.keys[self.count] = key
+            self.table.hints[hint] = self.count
         self.count += 1
         self.starts[self.count] = offset + name.size + 1
         slot: p_slot = self.table.slots + index
@@ -174,7 +225,8 @@ class Dictionary:
     @cython.nogil
     @cython.exceptval(check=False)
     def clear(self) -> cython.void:
-        memset(cython.cast(p_u8, self.table.slots), 0, (self.table.mask + 1) * cython.sizeof(Slot))
+        start: p_u8 = cython.cast(p_u8, self.table.slots)
+        memset(start, 0, cython.cast(p_u8, self.starts) - start)
         self.count = 0
 
     def names_from(self, code: i64) -> memoryview:

@@ -5,7 +5,8 @@ import threading
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.parse.dictionary import Dictionary, Table, code_in
+    from ssp_engine.kernels.parse.buffers import Growable
+    from ssp_engine.kernels.parse.dictionary import Dictionary, Table, code_in, guess_codes
     from ssp_engine.kernels.parse.names import MAX_NAME_BYTES, NAME_END, Cell, Fault, p_cell, text_of
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, u32
 
@@ -74,9 +75,11 @@ class Lookup:
 
     vocabulary: Vocabulary
     dictionary: Dictionary
+    pending: Growable
     final: cython.bint  # the vocabulary was full by then, so a miss needs no second look
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, allocate: object) -> None:
+        self.pending = Growable(allocate)
         self.vocabulary = vocabulary
         self.refresh()
 
@@ -89,11 +92,13 @@ class Lookup:
     def code(self, names: p_cell, codes: p_u32, count: i64) -> i64:
         """Finds or makes each name's code. Returns the number of strays, whose code is NONE."""
         table: Table = self.dictionary.table
+        self.pending.ensure(4 * (count + 1))
+        pending: p_u32 = cython.cast(p_u32, self.pending.base)
         misses: i64 = 0
         index: i64
-        for index in range(count):
-            code: u32 = code_in(table, names[index])
-            codes[index] = code
+        for index in range(guess_codes(table, names, codes, count, pending)):
+            code: u32 = code_in(table, names[pending[index]])
+            codes[pending[index]] = code
             misses += code == NONE
         return self.settle(names, codes, count) if misses and not self.final else misses
 
