@@ -123,6 +123,10 @@ class Pointer:
         self._checked(self._offset, size)
         return Pointer(self._target, self._memory, self._offset, self._offset, self._offset + size)
 
+    def expire(self):
+        """Spoils memory that has moved, so that a stale pointer to it does harm at once."""
+        self._memory[:] = b"\xa5" * len(self._memory)
+
     def __getitem__(self, index):
         if isinstance(index, slice):
             return bytes(self._span(index.stop)[index.start :])
@@ -241,6 +245,7 @@ MODULES = [
         NULL=None,
         void=None,
         p_char=PointerType(BYTE),
+        p_const_char=PointerType(BYTE),
         cclass=cclass,
         nogil=Gil(),
         gil=Gil(),

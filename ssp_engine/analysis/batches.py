@@ -1,10 +1,14 @@
 """Results in flat columns, laid out as Arrow lays out lists. A batch owns its bytes, and is never empty."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.kernels import query
+
+if TYPE_CHECKING:
+    from ssp_engine.kernels.query import Rows
 
 
 class ItemLists(NamedTuple):
@@ -42,3 +46,16 @@ class RuleBatch:
         sides = self.antecedent_counts, self.consequent_counts
         query.fill_measure(MEASURES.index(name), self.counts, *sides, self.transactions, column)
         return column
+
+
+def itemset_batches(rows: "Rows") -> Iterator[ItemsetBatch]:
+    """Empties a kernel's rows."""
+    while columns := rows.take(False):
+        yield ItemsetBatch(ItemLists(*columns[:2]), columns[2])
+
+
+def rule_batches(rows: "Rows", transactions: int, *, tagged: bool = False) -> Iterator[RuleBatch]:
+    while columns := rows.take(True):
+        antecedents, consequents = ItemLists(*columns[:2]), ItemLists(*columns[3:5])
+        tags = columns[7] if tagged else None
+        yield RuleBatch(antecedents, consequents, columns[2], columns[5], columns[6], transactions, tags)

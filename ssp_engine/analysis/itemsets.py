@@ -1,11 +1,19 @@
 """Itemset queries."""
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
 
-from ssp_engine.analysis.batches import ItemsetBatch
+from ssp_engine.analysis.batches import ItemsetBatch, itemset_batches
 from ssp_engine.analysis.options import ItemsetOptions
+from ssp_engine.analysis.scope import NO_LIMIT, Scope, length_limit_of
 from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.kernels import query
+from ssp_engine.quantities import MAX_COUNT
+
+if TYPE_CHECKING:
+    from ssp_engine.kernels.query import ItemsetSearch, Workspace
 
 
 class Tally(NamedTuple):
@@ -14,13 +22,88 @@ class Tally(NamedTuple):
 
 
 def list_itemsets(tree: StoredTree, options: ItemsetOptions) -> Iterator[ItemsetBatch]:
-    raise NotImplementedError
+    """In tree order, or with `top` by descending count."""
+    scope = _scope_of(tree, options)
+    if scope is None:
+        return
+    purpose = f"holding the top {options.top:,} itemsets" if options.top else "listing itemsets"
+    with _searching(tree, scope, options.kind, purpose) as (search, workspace):
+        rows = query.Rows(workspace, options.top is not None, options.top)
+        search.list_into(rows, tree.items.name_ranks)
+        more = True
+        while more:
+            more = search.run()
+            yield from itemset_batches(rows)
+            tree.file.check_open()
 
 
 def tally_itemsets(tree: StoredTree, options: ItemsetOptions) -> Tally:
-    """The size of a listing, found without making it."""
-    raise NotImplementedError
+    """The size of a listing, found without making it unless it has a `top`."""
+    if options.top is None:
+        return _tally(tree, options, MAX_COUNT)
+    sizes = [(len(batch), len(batch.items.items)) for batch in list_itemsets(tree, options)]
+    return Tally(sum(itemsets for itemsets, _ in sizes), sum(items for _, items in sizes))
 
 
-def count_itemsets(tree: StoredTree, options: ItemsetOptions) -> int:
-    raise NotImplementedError
+def count_itemsets(tree: StoredTree, options: ItemsetOptions, at_most: int | None = None) -> int:
+    """Exact at any size. With `at_most`, counting stops there."""
+    limits = [limit for limit in (options.top, at_most) if limit is not None]
+    if options.kind == "closed" and _scope_of(tree, options) == _scope_of(tree, ItemsetOptions()):
+        return min([int(tree.manifest.closed_itemsets), *limits])
+    return min([_tally(tree, options, min([MAX_COUNT, *limits])).itemsets, *limits])
+
+
+def _tally(tree: StoredTree, options: ItemsetOptions, enough: int) -> Tally:
+    scope = _scope_of(tree, options)
+    if scope is None:
+        return Tally(0, 0)
+    with _searching(tree, scope, options.kind, "counting itemsets") as (search, _):
+        shapes = search.tally(enough)
+    itemsets = items = 0
+    for (fixed, free), families in shapes.items():
+        for length, ways in _ways_to_choose(scope, options.kind, fixed, free):
+            itemsets += families * ways
+            items += families * ways * length
+    return Tally(itemsets, items)
+
+
+def _ways_to_choose(scope: Scope, kind: str, fixed: int, free: int) -> Iterator[tuple[int, int]]:
+    """Each length that a family's listed itemsets have, and how many have it."""
+    most = min(free, scope.longest - fixed)
+    least = max(0, scope.shortest - fixed) if kind == "all" else most
+    ways = math.comb(free, least)
+    for chosen in range(least, most + 1):
+        yield fixed + chosen, ways
+        ways = ways * (free - chosen) // (chosen + 1)
+
+
+def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
+    """None if no itemset can match."""
+    threshold = options.threshold(tree.manifest)
+    length_limit = length_limit_of(tree.manifest)
+    required, infrequent = tree.items.numbers_of(options.contains or ())
+    banned, _ = tree.items.numbers_of(options.excludes or ())
+    allowed = None if options.within is None else tree.items.numbers_of(options.within)[0]
+    shortest, longest = max(1, options.min_len), min(options.max_len or NO_LIMIT, length_limit)
+    if infrequent or required & banned or not (allowed is None or required <= allowed) or shortest > longest:
+        return None
+    every = options.kind == "all"
+    return Scope(
+        threshold,
+        length_limit,
+        shortest,
+        longest,
+        required,
+        banned,
+        allowed,
+        whole_runs=not every and (longest < length_limit or length_limit == NO_LIMIT),
+        through_slots=every,
+    )
+
+
+@contextmanager
+def _searching(
+    tree: StoredTree, scope: Scope, kind: str, purpose: str
+) -> Iterator[tuple["ItemsetSearch", "Workspace"]]:
+    with tree.reading(purpose, scan=kind == "closed") as (reader, workspace):
+        yield query.ItemsetSearch(workspace, reader.finder, scope, kind), workspace

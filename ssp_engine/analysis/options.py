@@ -5,11 +5,13 @@ from fractions import Fraction
 from typing import Any
 
 from ssp_engine.analysis.measures import parse_measure
-from ssp_engine.cfp_tree.catalogue import item_text
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.errors import UsageError
 from ssp_engine.options import Options, one_of, option
 from ssp_engine.quantities import count_for, parse_ratio, parse_support, whole_number
+
+DEFAULT_CONFIDENCE = Fraction(4, 5)
+NO_FLOOR = Fraction(0)
 
 
 def _parse_confidence(value: Any) -> Fraction:
@@ -17,10 +19,6 @@ def _parse_confidence(value: Any) -> Fraction:
     if confidence > 1:
         raise ValueError(f"{value} is more than certainty. Give a share such as 0.8 or 80%.")
     return confidence
-
-
-def _items(help: str) -> Any:
-    return option(item_text, help, "ITEM", repeatable=True)
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,15 @@ class ItemsetOptions(ThresholdOptions):
     kind: str = option(
         one_of("closed", "all", "maximal"), "closed (default), all or maximal", "KIND", default="closed"
     )
-    contains: tuple[str, ...] | None = _items("only itemsets with all of these items")
-    within: tuple[str, ...] | None = _items("only itemsets with no items but these")
-    excludes: tuple[str, ...] | None = _items("only itemsets with none of these items")
+    contains: tuple[str, ...] | None = option(
+        str, "only itemsets with all of these items", "ITEM", repeatable=True
+    )
+    within: tuple[str, ...] | None = option(
+        str, "only itemsets with no items but these", "ITEM", repeatable=True
+    )
+    excludes: tuple[str, ...] | None = option(
+        str, "only itemsets with none of these items", "ITEM", repeatable=True
+    )
     min_len: int = option(whole_number(0), "only itemsets of at least this many items", "L", default=1)
     max_len: int | None = option(whole_number(1), "only itemsets of at most this many items", "L")
     top: int | None = option(whole_number(1), "only the K with the highest counts", "K")
@@ -64,11 +68,15 @@ class ItemsetOptions(ThresholdOptions):
 @dataclass(frozen=True)
 class RuleOptions(ThresholdOptions):
     min_confidence: Fraction = option(
-        _parse_confidence, "least confidence; default: 0.8", "C", default=Fraction(4, 5)
+        _parse_confidence, "least confidence; default: 0.8", "C", default=DEFAULT_CONFIDENCE
     )
-    min_lift: Fraction = option(parse_ratio, "least lift", "L", default=Fraction(0))
-    antecedent: tuple[str, ...] | None = _items("only rules whose antecedent has all of these items")
-    consequent: tuple[str, ...] | None = _items("only rules whose consequent is drawn from these items")
+    min_lift: Fraction = option(parse_ratio, "least lift", "L", default=NO_FLOOR)
+    antecedent: tuple[str, ...] | None = option(
+        str, "only rules whose antecedent has all of these items", "ITEM", repeatable=True
+    )
+    consequent: tuple[str, ...] | None = option(
+        str, "only rules whose consequent is drawn from these items", "ITEM", repeatable=True
+    )
     max_consequent_len: int = option(
         whole_number(0), "most items in a consequent: 1 by default, 0 for any number", "L", default=1
     )
@@ -82,7 +90,7 @@ class RuleOptions(ThresholdOptions):
 @dataclass(frozen=True)
 class RecommendOptions(ThresholdOptions):
     top: int | None = option(whole_number(1), "only the K best items", "K")
-    consequent: tuple[str, ...] | None = _items("choose among these items only")
+    consequent: tuple[str, ...] | None = option(str, "choose among these items only", "ITEM", repeatable=True)
     min_confidence: Fraction = option(
-        _parse_confidence, "least confidence; default: none", "C", default=Fraction(0)
+        _parse_confidence, "least confidence; default: none", "C", default=NO_FLOOR
     )

@@ -46,6 +46,35 @@ UNITS = {
         ]
     ),
     "generate": Unit(["primitives.py", "generate/baskets.py"]),
+    "query": Unit(
+        [
+            "primitives.py",
+            "workspace.py",
+            "tree/layout.py",
+            "tree/page_cache.py",
+            "tree/cursor.py",
+            "query/names.py",
+            "query/measures.py",
+            "query/ratio.py",
+            "query/ranking.py",
+            "query/rows.py",
+            "query/subsets.py",
+            "query/finder.py",
+            "query/walk.py",
+            "query/members.py",
+            "query/pairs.py",
+            "query/extensions.py",
+            "query/passed_over.py",
+            "query/itemsets.py",
+            "query/remainders.py",
+            "query/redundancy.py",
+            "query/rule_sieve.py",
+            "query/rules.py",
+            "query/best_rules.py",
+            "query/recommender.py",
+            "query/audit.py",
+        ]
+    ),
     "search": Unit(
         [
             "primitives.py",

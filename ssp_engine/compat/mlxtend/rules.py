@@ -103,8 +103,8 @@ class _Measures:
                 code = MEASURES.index(parse_measure(metric))
             except ValueError as error:
                 raise UsageError(f"metric: {error}") from None
-            counts = (memoryview(self._counts[rows].data) for rows in splits)
-            query.fill_measure(code, *counts, self._total, values.data)
+            both, left, right = (memoryview(self._counts[rows].data) for rows in splits)
+            query.fill_measure(code, both, left, right, self._total, values.data)
         return values
 
 

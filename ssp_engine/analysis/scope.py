@@ -1,0 +1,28 @@
+"""The part of the tree that a query walks, in the terms that the kernels prune by."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ssp_engine.cfp_tree.manifest import Manifest
+
+NO_LIMIT = 2**40
+
+
+def length_limit_of(manifest: Manifest) -> int:
+    return min(manifest.max_len or NO_LIMIT, NO_LIMIT)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Items are given by number."""
+
+    threshold: int
+    length_limit: int = NO_LIMIT  # the store's own
+    shortest: int = 1
+    longest: int = NO_LIMIT
+    required: Collection[int] = ()
+    banned: Collection[int] = ()
+    allowed: Collection[int] | None = None  # if given, all others are banned
+    choices: Collection[int] | None = None  # if given, an itemset needs one of these
+    whole_runs: bool = False  # an itemset has every item of the runs on its path
+    through_slots: bool = False  # itemsets that are not closed are wanted too

@@ -1,0 +1,154 @@
+"""Lists or counts the closed, the maximal or all itemsets, from the families that a walk arrives at."""
+
+from collections import Counter
+from typing import Any
+
+import cython
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import i64, p_i64, p_u32
+    from ssp_engine.kernels.query.finder import Finder
+    from ssp_engine.kernels.query.members import Members
+    from ssp_engine.kernels.query.passed_over import PassedOver
+    from ssp_engine.kernels.query.rows import Row, Rows
+    from ssp_engine.kernels.query.subsets import Subsets
+    from ssp_engine.kernels.query.walk import BANNED, Walk
+    from ssp_engine.kernels.tree.layout import HAS_CHILD, UNCLOSED
+    from ssp_engine.kernels.workspace import Space, Workspace
+
+# Families with fewer fixed and fewer free items than this are tallied in a table, and others in Python.
+TABLE_SIDE = cython.declare(cython.const[i64], 128)
+
+
+@cython.final
+@cython.cclass
+class ItemsetSearch:
+    """Under a length limit, every itemset of just that length is closed and maximal."""
+
+    workspace: Workspace
+    walk: Walk
+    every: cython.bint
+    maximal: cython.bint
+    length_limit: i64  # the store's
+    passed_over: PassedOver
+    least: i64  # how many of the present family's free items an itemset of the result has
+    most: i64
+    members: Members
+    subsets: Subsets
+    rows: Rows
+    shapes: Any
+
+    def __init__(self, workspace: Workspace, finder: Finder, scope: Any, kind: str) -> None:
+        self.workspace = workspace
+        self.walk = Walk(workspace, finder, scope)
+        self.every = kind == "all"
+        self.maximal = kind == "maximal"
+        self.length_limit = scope.length_limit
+        self.passed_over = PassedOver(workspace, self.walk)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def select(self) -> cython.int:
+        """Sets `least` and `most` for the walk's family. Returns whether any itemset of it is wanted."""
+        fixed: i64 = self.walk.top.fixed
+        free: i64 = self.walk.top.free
+        self.least = max(0, self.walk.shortest - fixed)
+        self.most = min(free, self.walk.longest - fixed)
+        if self.every:
+            return self.least <= self.most
+        if fixed + free >= self.length_limit:
+            self.least = max(self.least, self.length_limit - fixed)
+            return self.least <= self.most
+        if (
+            not self.least <= free <= self.most
+            or self.walk.top.roles & BANNED
+            or self.walk.top.flags & UNCLOSED
+        ):
+            return 0
+        self.least = free
+        return self.is_maximal() if self.maximal else 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def is_maximal(self) -> cython.int:
+        # A ranked listing raises the walk's threshold, but what is maximal stays as it was.
+        threshold: i64 = self.walk.first_threshold
+        if self.walk.top.flags & HAS_CHILD:
+            first: i64 = self.walk.cursor.first_child(self.walk.top.owner)
+            last: i64 = first + self.walk.cursor.entries[self.walk.top.owner].size - 1
+            if self.walk.finder.count_at(last) >= threshold:
+                return 0
+        return not self.passed_over.extends(threshold)
+
+    def tally(self, enough: i64) -> Any:
+        """Counts the families that have something to list by their numbers of fixed and of free items."""
+        self.shapes = Counter()
+        table_space: Space = Space(self.workspace, 8 * TABLE_SIDE * TABLE_SIDE)
+        table: p_i64 = cython.cast(p_i64, table_space.base)
+        families: i64 = 0
+        with cython.nogil:
+            while families < enough and self.walk.step():
+                if self.select():
+                    families += 1
+                    if self.walk.top.fixed < TABLE_SIDE and self.walk.top.free < TABLE_SIDE:
+                        table[self.walk.top.fixed * TABLE_SIDE + self.walk.top.free] += 1
+                    else:
+                        with cython.gil:
+                            self.shapes[self.walk.top.fixed, self.walk.top.free] += 1
+        cell: i64
+        for cell in range(TABLE_SIDE * TABLE_SIDE):
+            if table[cell]:
+                self.shapes[cell // TABLE_SIDE, cell % TABLE_SIDE] = table[cell]
+        return self.shapes
+
+    def list_into(self, rows: Rows, name_ranks: object) -> None:
+        self.rows = rows
+        self.members = Members(self.workspace, self.walk, name_ranks)
+        self.subsets = Subsets(self.workspace)
+
+    def run(self) -> bool:
+        """Adds rows until they are full. Returns whether there may be more."""
+        more: cython.bint = True
+        with cython.nogil:
+            while more and not self.rows.full():
+                if self.walk.top.count >= self.walk.threshold and self.subsets.advance():
+                    self.emit()
+                else:
+                    more = self.next_family()
+        return more
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def next_family(self) -> cython.int:
+        """Goes to the next family with something to list, and lists it at once if that is one itemset."""
+        while self.walk.step():
+            self.members.note_step()
+            if self.select():
+                self.members.catch_up()
+                self.subsets.start(self.walk.top.free, self.least, self.most)
+                if self.least == self.walk.top.free:
+                    self.subsets.take_all()
+                if self.least == 0 or self.least == self.walk.top.free:
+                    self.emit()
+                return 1
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def emit(self) -> cython.int:
+        self.rows.items.make_room(self.members.size)
+        out: p_u32 = self.rows.next_items()
+        row: Row = Row(self.walk.top.count, 0, 0, 0, 0, self.members.write(self.subsets.taken, out), 0)
+        if not self.rows.ranked:
+            return self.rows.add(row)
+        self.rows.add_ranked(row, 0, row.count)
+        if self.rows.ranking.full():
+            self.walk.threshold = self.rows.ranking.ranks[0].merit + 1
+        return 0

@@ -1,0 +1,243 @@
+"""Association rules: visits each frequent itemset, and splits it in every way that is confident enough."""
+
+from typing import Any
+
+import cython
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
+    from ssp_engine.kernels.query.finder import Finder
+    from ssp_engine.kernels.query.members import Members
+    from ssp_engine.kernels.query.remainders import Prefix, Remainder, Remainders
+    from ssp_engine.kernels.query.rows import Row, Rows
+    from ssp_engine.kernels.query.rule_sieve import RuleSieve
+    from ssp_engine.kernels.query.subsets import Subsets
+    from ssp_engine.kernels.query.walk import CHOICE, REQUIRED, Walk
+    from ssp_engine.kernels.workspace import Words, Workspace
+
+IN_CONSEQUENT = cython.declare(cython.const[i64], 8)  # a role that an item has while one rule is split off
+
+
+@cython.final
+@cython.cclass
+class RuleSearch:
+    """Moving an item to the consequent never raises the confidence, so long ones grow from confident ones."""
+
+    finder: Finder
+    walk: Walk
+    sieve: RuleSieve
+    rows: Rows
+    members: Members
+    subsets: Subsets  # of the family's free items
+    remainders: Remainders
+    epoch: i64  # of the remainders' entries
+    itemset: Words  # in name order, or empty until a rule needs it
+    longest_consequent: i64
+    confident: Words  # the itemset's items that are confident as a consequent on their own
+    splits: Subsets  # of those
+    consequent: Words
+    listing: cython.bint
+    found: i64
+
+    def __init__(
+        self, workspace: Workspace, walk: Walk, sieve: RuleSieve, longest_consequent: int, name_ranks: Any
+    ) -> None:
+        self.finder = walk.finder
+        self.walk = walk
+        self.sieve = sieve
+        self.rows = sieve.rows
+        self.members = Members(workspace, walk, name_ranks)
+        self.subsets = Subsets(workspace)
+        self.remainders = Remainders(workspace, walk.finder, sieve.non_redundant and longest_consequent == 1)
+        self.itemset = Words(workspace)
+        self.longest_consequent = longest_consequent
+        self.confident = Words(workspace)
+        self.splits = Subsets(workspace)
+        self.consequent = Words(workspace)
+
+    def run(self) -> bool:
+        """Adds rows until they are full. Returns whether there may be more."""
+        self.listing = True
+        more: cython.bint = True
+        with cython.nogil:
+            while more and not self.rows.full():
+                more = self.advance()
+        return more
+
+    def count(self, enough: i64) -> int:
+        """The number of rules, or if there are more than `enough`, some number that is no less."""
+        with cython.nogil:
+            while self.found < enough and self.advance():
+                pass
+        return self.found
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def advance(self) -> cython.int:
+        """Tries one long consequent, or all the single ones of the next itemset. Returns 0 at the end."""
+        self.walk.threshold = max(self.walk.threshold, self.sieve.least_count())
+        if self.walk.top.count < self.walk.threshold:
+            self.splits.stop()
+            self.subsets.stop()
+        if self.longest_consequent > 1 and self.splits.advance():
+            self.try_split()
+            return 1
+        if self.subsets.advance():
+            self.walk.refresh()
+            self.remainders.length = self.walk.fixed.size + self.subsets.chosen.size - 1
+        elif not self.next_family():
+            return 0
+        # A root entry's item is the rarest of all in its subtree and in those after it.
+        if self.longest_consequent == 1 and not self.sieve.allows_consequent(self.walk.frames[1].count):
+            return 0
+        self.update_remainders()
+        if not self.remainders.prefixes[self.remainders.length].fertile:
+            self.subsets.barren = True
+            if self.subsets.chosen.size == 0:
+                self.walk.skip_below()
+        self.try_singles()
+        return 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def next_family(self) -> cython.int:
+        if not self.walk.step():
+            return 0
+        self.members.note_step()
+        self.remainders.length = min(self.remainders.length, self.walk.kept_fixed)
+        hopeless: cython.bint = self.walk.needs_choice and not self.walk.top.roles & CHOICE
+        self.subsets.start(self.walk.top.free, 0, 0 if hopeless else self.walk.longest - self.walk.top.fixed)
+        return 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def update_remainders(self) -> cython.int:
+        """Pushes the items that they lack: as a rule the last one, and after a change of epoch all."""
+        if self.epoch != self.finder.cursor.epoch:
+            self.epoch = self.finder.cursor.epoch
+            self.remainders.length = 0
+        fixed: i64 = self.walk.fixed.size
+        place: i64
+        for place in range(self.remainders.length, fixed + self.subsets.chosen.size):
+            item: u32 = (
+                self.walk.fixed.at[place]
+                if place < fixed
+                else self.walk.free.at[self.subsets.chosen.at[place - fixed]]
+            )
+            entry: i64 = self.walk.top.entry
+            if place < fixed - 1:
+                entry = self.finder.extend(self.remainders.prefixes[place].entry, item)
+            self.remainders.push(item, entry, self.may_be_consequent(item))
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def may_be_consequent(self, item: u32) -> cython.int:
+        if not self.walk.roles[item] & CHOICE and (
+            self.walk.needs_choice or self.walk.roles[item] & REQUIRED
+        ):
+            return 0
+        return 1 if self.longest_consequent > 1 else self.sieve.allows_consequent(self.item_count(item))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def item_count(self, item: u32) -> i64:
+        return self.finder.count_at(self.finder.cursor.root_entry(item))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def try_singles(self) -> cython.int:
+        length: i64 = self.remainders.length
+        prefix: Prefix = self.remainders.prefixes[length]
+        self.itemset.size = self.confident.size = 0
+        place: i64
+        for place in range(prefix.start, prefix.end if length > 1 else 0):
+            rest: Remainder = self.remainders.at[place]
+            if self.sieve.is_confident(prefix.count, rest.count):
+                self.confident.push(rest.without)
+                self.consequent.size = 0
+                self.consequent.push(rest.without)
+                self.offer(Row(prefix.count, rest.count, self.item_count(rest.without), 0, 0, length - 1, 1))
+        if self.longest_consequent > 1:
+            self.splits.start(self.confident.size, 2, min(self.longest_consequent, length - 1))
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def try_split(self) -> cython.int:
+        self.finder.cursor.tidy()
+        self.consequent.size = 0
+        place: i64
+        for place in range(self.splits.chosen.size):
+            self.consequent.push(self.confident.at[self.splits.chosen.at[place]])
+        self.write_sides()
+        items: p_u32 = self.rows.next_items()
+        length: i64 = self.itemset.size - self.consequent.size
+        antecedent_count: i64 = self.finder.count_at(self.finder.find(items, length))
+        if not self.sieve.is_confident(self.walk.top.count, antecedent_count):
+            self.splits.barren = True
+            return 0
+        consequent_count: i64 = self.finder.count_at(self.finder.find(items + length, self.consequent.size))
+        return self.offer(
+            Row(self.walk.top.count, antecedent_count, consequent_count, 0, 0, length, self.consequent.size)
+        )
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def offer(self, rule: Row) -> cython.int:
+        if not self.sieve.admits(rule):
+            return 0
+        if self.listing or self.sieve.non_redundant:
+            self.write_sides()
+        if self.sieve.is_redundant(rule):
+            return 0
+        self.found += 1
+        return self.sieve.keep(rule) if self.listing else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def write_sides(self) -> cython.int:
+        """Writes the antecedent and then the consequent where the next row's items go."""
+        if self.itemset.size == 0:
+            self.members.catch_up()
+            self.itemset.make_room(self.members.size)
+            self.itemset.size = self.members.write(self.subsets.taken, self.itemset.at)
+        size: i64 = self.itemset.size
+        itemset: p_u32 = self.itemset.at
+        self.rows.items.make_room(size + 1)
+        out: p_u32 = self.rows.next_items()
+        length: i64 = 0
+        place: i64
+        if self.consequent.size == 1:
+            consequent: u32 = self.consequent.at[0]
+            for place in range(size):
+                out[length] = itemset[place]
+                length += itemset[place] != consequent
+            out[length] = consequent
+            return 0
+        roles: p_u8 = self.walk.roles
+        for place in range(self.consequent.size):
+            roles[self.consequent.at[place]] |= IN_CONSEQUENT
+        for place in range(size):
+            out[length] = itemset[place]
+            length += not roles[itemset[place]] & IN_CONSEQUENT
+        for place in range(size):
+            out[length] = itemset[place]
+            length += roles[itemset[place]] & IN_CONSEQUENT != 0
+            roles[itemset[place]] &= ~IN_CONSEQUENT
+        return 0

@@ -1,0 +1,300 @@
+"""The walk in tree order that every listing is built on, with all that prunes it.
+
+Each step arrives at a *family*: the itemsets of one count that have all the `fixed` items and any of the
+`free` ones. Fixed are the items of the path, and the required items of its runs. Free are the runs' others.
+"""
+
+from typing import Any
+
+import cython
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import i64, p_u8, u32
+    from ssp_engine.kernels.query.finder import Finder
+    from ssp_engine.kernels.query.ranking import Rank, Ranking
+    from ssp_engine.kernels.tree.cursor import IS_SLOT, NOWHERE, ROOT, Cursor
+    from ssp_engine.kernels.tree.layout import HAS_CHILD
+    from ssp_engine.kernels.workspace import Space, Words, Workspace
+
+# An item's role in a query.
+BANNED = cython.declare(cython.const[i64], 1)
+REQUIRED = cython.declare(cython.const[i64], 2)
+CHOICE = cython.declare(cython.const[i64], 4)  # an itemset needs at least one item with this role
+
+Frame = cython.struct(
+    entry=i64,  # as the tree has it
+    owner=i64,  # the entry with the run and the child: the same, unless a slot was unfolded
+    item=i64,
+    count=i64,
+    flags=i64,
+    next=i64,  # the place, in the child, of the entry to visit next
+    end=i64,  # and where the visits end
+    fixed=i64,  # how many items are fixed here
+    free=i64,
+    missing=i64,  # how many required items are not yet fixed
+    roles=i64,  # those of the items on the path and in its runs, banned ones included
+)
+p_Frame = cython.typedef(cython.pointer[Frame])
+
+
+@cython.final
+@cython.cclass
+class Walk:
+    """`scope` is an analysis.scope.Scope."""
+
+    finder: Finder
+    cursor: Cursor
+    threshold: i64  # may be raised along the way
+    first_threshold: i64
+    shortest: i64
+    longest: i64
+    whole_runs: cython.bint
+    through_slots: cython.bint
+    needs_choice: cython.bint
+    role_space: Space
+    roles: p_u8
+    frame_space: Space
+    frames: p_Frame
+    top: p_Frame
+    depth: i64
+    opened: cython.bint  # the top frame's `next` and `end` are set
+    epoch: i64
+    fixed: Words
+    free: Words
+    missing: Words  # the required items, with those not yet fixed first
+    kept_fixed: i64  # how many fixed items the last step left in place
+    kept_free: i64
+    unfolding: Ranking
+
+    def __init__(self, workspace: Workspace, finder: Finder, scope: Any) -> None:
+        self.finder = finder
+        self.cursor = finder.cursor
+        self.threshold = self.first_threshold = scope.threshold
+        self.shortest = scope.shortest
+        self.longest = scope.longest
+        self.whole_runs = scope.whole_runs
+        self.through_slots = scope.through_slots
+        self.needs_choice = scope.choices is not None
+        self.assign_roles(workspace, scope)
+        self.fixed = Words(workspace)
+        self.free = Words(workspace)
+        self.missing = Words(workspace, scope.required)
+        self.unfolding = Ranking(workspace)
+        self.frame_space = Space(workspace, cython.sizeof(Frame))
+        self.frames = self.top = cython.cast(p_Frame, self.frame_space.base)
+        self.frames[0] = Frame(ROOT, ROOT, 0, 0, HAS_CHILD, 0, 0, 0, 0, self.missing.size, 0)
+        self.epoch = self.cursor.epoch
+
+    def assign_roles(self, workspace: Workspace, scope: Any) -> None:
+        self.role_space = Space(workspace, self.cursor.item_count)
+        self.roles = self.role_space.base
+        item: i64
+        if scope.allowed is not None:
+            for item in range(self.cursor.item_count):
+                self.roles[item] = BANNED
+            for item in scope.allowed:
+                self.roles[item] = 0
+        for items, role in (scope.banned, BANNED), (scope.required, REQUIRED), (scope.choices or (), CHOICE):
+            for item in items:
+                self.roles[item] |= role
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def step(self) -> cython.int:
+        """Goes on to the next family that has all the required items. Returns 0 at the end."""
+        self.kept_fixed = self.fixed.size
+        self.kept_free = self.free.size
+        while True:
+            self.refresh()
+            if not self.opened:
+                self.opened = True
+                if self.top.flags & HAS_CHILD:
+                    self.open()
+            while self.top.next >= self.top.end:
+                if self.depth == 0:
+                    return 0
+                self.depth -= 1
+                self.top -= 1
+            if self.enter() and self.top.missing == 0:
+                return 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def skip_below(self) -> cython.void:
+        self.opened = True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def refresh(self) -> cython.int:
+        """Lets the cursor tidy up, and makes the frames' entries good again if it, or anyone, did."""
+        self.cursor.tidy()
+        if self.epoch != self.cursor.epoch:
+            self.retrace()
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def retrace(self) -> cython.int:
+        depth: i64
+        for depth in range(1, self.depth + 1):
+            frame: p_Frame = self.frames + depth
+            frame.entry = (
+                self.cursor.first_child(self.frames[depth - 1].owner) + self.frames[depth - 1].next - 1
+            )
+            frame.owner = self.unfold(frame.entry)
+        self.epoch = self.cursor.epoch
+        self.cursor.settle()
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def open(self) -> cython.int:
+        """Sets which entries of the top frame's child are worth a visit, reading it only if it must."""
+        frame: p_Frame = self.top
+        if frame.fixed + (frame.free if self.whole_runs else 0) + max(1, frame.missing) > self.longest:
+            return 0
+        if frame.count <= self.threshold and self.depth:
+            return 0
+        place: i64
+        for place in range(frame.missing):
+            if not self.cursor.may_lie_below(frame.owner, self.missing.at[place]):
+                return 0
+        first: i64 = self.cursor.first_child(frame.owner)
+        size: i64 = self.cursor.entries[frame.owner].size
+        # Left containment: an item occurs only at its own entry and below those before it.
+        end: i64 = min(size, size + 1 + frame.fixed + frame.free - self.shortest)
+        for place in range(frame.missing):
+            found: i64 = self.cursor.child_with(frame.owner, self.missing.at[place])
+            if self.finder.count_at(found) < self.threshold:
+                return 0
+            end = min(end, found - first + 1)
+        if self.needs_choice and not frame.roles & CHOICE:
+            while size and not self.roles[self.cursor.entries[first + size - 1].item] & CHOICE:
+                size -= 1
+        frame.end = min(end, size)
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def enter(self) -> cython.int:
+        """Pushes a frame for the next entry of the top frame's child, unless nothing there is wanted."""
+        frame: Frame = self.top[0]
+        self.top.next += 1
+        frame.entry = frame.owner = self.cursor.first_child(frame.owner) + frame.next
+        frame.item = self.cursor.entries[frame.entry].item
+        frame.count = self.cursor.entries[frame.entry].count
+        # The Apriori property: nothing below has a higher count.
+        if frame.count < self.threshold or self.roles[frame.item] & BANNED:
+            return 0
+        if self.cursor.entries[frame.entry].flags & IS_SLOT:
+            if not self.through_slots:
+                return 0
+            if frame.fixed + 1 < self.longest:
+                frame.owner = self.unfold(frame.entry)
+        frame.flags = self.cursor.entries[frame.owner].flags
+        frame.next = frame.end = 0
+        self.push(frame)
+        length: i64 = self.top.fixed + self.top.missing + (self.top.free if self.whole_runs else 0)
+        self.opened = length > self.longest or (self.whole_runs and self.top.roles & BANNED != 0)
+        return not self.opened
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def push(self, frame: Frame) -> cython.int:
+        """Pushes a frame that has its parent's items so far, and adds its own."""
+        self.depth += 1
+        self.frame_space.hold((self.depth + 1) * cython.sizeof(Frame))
+        self.frames = cython.cast(p_Frame, self.frame_space.base)
+        self.frames[self.depth] = frame
+        self.top = self.frames + self.depth
+        self.fixed.size = frame.fixed
+        self.free.size = frame.free
+        self.kept_fixed = min(self.kept_fixed, frame.fixed)
+        self.kept_free = min(self.kept_free, frame.free)
+        self.fix(frame.item)
+        place: i64
+        for place in range(self.cursor.run_length(frame.owner)):
+            item: u32 = self.cursor.run_of(frame.owner)[place]
+            if self.roles[item] & BANNED:
+                self.top.roles |= BANNED
+            elif self.roles[item] & REQUIRED:
+                self.fix(item)
+            else:
+                self.top.roles |= self.roles[item]
+                self.free.push(item)
+        self.top.fixed = self.fixed.size
+        self.top.free = self.free.size
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def fix(self, item: u32) -> cython.int:
+        self.fixed.push(item)
+        self.top.roles |= self.roles[item]
+        place: i64
+        if self.roles[item] & REQUIRED:
+            for place in range(self.top.missing):
+                if self.missing.at[place] == item:
+                    self.top.missing -= 1
+                    self.missing.at[place] = self.missing.at[self.top.missing]
+                    self.missing.at[self.top.missing] = item
+                    break
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def unfold(self, slot: i64) -> i64:
+        """For a slot, makes an entry with the run and the child that it would have had if it were not cut.
+
+        The entries of that child are slots too, each already followed. Other entries stand for themselves.
+        """
+        parent: i64 = self.cursor.entries[slot].parent
+        end: i64 = self.cursor.entries[parent].first + self.cursor.entries[parent].size
+        if not self.cursor.entries[slot].flags & IS_SLOT or slot + 1 == end:
+            return slot
+        count: i64 = self.finder.count_at(slot)
+        run_length: i64 = 0
+        self.unfolding.size = 0
+        later: i64
+        for later in range(slot + 1, end):
+            if not self.roles[self.cursor.entries[later].item] & BANNED:
+                found: i64 = self.finder.extend(slot, self.cursor.entries[later].item)
+                if self.finder.count_at(found) >= self.first_threshold:
+                    self.unfolding.offer(Rank(0, -self.finder.count_at(found), later, found))
+                    run_length += self.finder.count_at(found) == count
+        self.unfolding.sort()
+        return self.add_unfolded(slot, run_length)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def add_unfolded(self, slot: i64, run_length: i64) -> i64:
+        size: i64 = self.unfolding.size - run_length
+        owner: i64 = self.cursor.add_entry(NOWHERE, 0, self.finder.count_at(slot), HAS_CHILD if size else 0)
+        self.cursor.entries[owner].first = owner + 1
+        self.cursor.entries[owner].size = size
+        self.cursor.add_detail(owner, run_length)
+        place: i64
+        for place in range(self.unfolding.size):
+            rank: Rank = self.unfolding.ranks[place]
+            item: u32 = self.cursor.entries[rank.order].item
+            if place < size:
+                child: i64 = self.cursor.add_entry(owner, item, -rank.merit, IS_SLOT)
+                self.cursor.entries[child].first = rank.subject
+            else:
+                self.cursor.run_of(owner)[place - size] = item
+        return owner

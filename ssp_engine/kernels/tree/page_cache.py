@@ -1,0 +1,137 @@
+"""The tree's bytes by offset: through the directory to a page, and through a bounded cache to the file."""
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.string import memcpy
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
+    from ssp_engine.kernels.workspace import Space, Workspace
+
+FIRST_FRAMES = cython.declare(cython.const[i64], 16)
+MOST_FRAMES = cython.declare(cython.const[i64], 16384)
+# The cache doubles only while the budget has this many times its size to spare.
+GROWTH_HEADROOM = cython.declare(cython.const[i64], 12)
+
+
+@cython.final
+@cython.cclass
+class PageCache:
+    """Frames are reused first in, first out. They grow in number only when pages are read a second time."""
+
+    file: Any  # a TreeFile
+    memory: Any
+    page_size: i64
+    payload: i64
+    extents: i64
+    extent: i64  # the one used last
+    offsets: p_i64  # where each extent starts among the tree's bytes, and where the last one ends
+    addresses: p_i64
+    frames: Space
+    frame_count: i64
+    next_frame: i64
+    frame_pages: Space  # i64: the number, plus one, of each frame's page
+    directions: Space  # u32: by page number modulo their number, the frame last given, plus one
+    direction_count: i64
+    rereads: i64
+    joined: Space  # the last record that was not in one piece
+    content: p_u8
+
+    def __init__(self, workspace: Workspace, file: Any) -> None:
+        self.file = file
+        self.memory = workspace.memory
+        self.page_size = file.page_size
+        self.payload = file.page_payload
+        self.extents = len(file.addresses)
+        self.offsets = cython.cast(p_i64, address_of(file.offsets))
+        self.addresses = cython.cast(p_i64, address_of(file.addresses))
+        self.frame_count = max(1, min(FIRST_FRAMES, file.pages))
+        self.frames = Space(workspace, self.frame_count * self.page_size)
+        self.frame_pages = Space(workspace, 8 * self.frame_count)
+        self.direction_count = max(1, min(16 * MOST_FRAMES, file.pages))
+        self.directions = Space(workspace, 4 * self.direction_count)
+        self.joined = Space(workspace)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def read(self, offset: i64, size: i64) -> cython.int:
+        """Points `content` at some of the tree's bytes, in one piece, until the next call."""
+        filled: i64 = 0
+        while True:
+            extent: i64 = self.extent_at(offset + filled)
+            address: i64 = self.addresses[extent] + offset + filled - self.offsets[extent]
+            within: i64 = address % self.payload
+            frame: i64 = self.frame_of(address // self.payload)
+            self.content = self.frames.base + frame * self.page_size + within
+            length: i64 = min(
+                size - filled, self.payload - within, self.offsets[extent + 1] - offset - filled
+            )
+            if length == size:
+                return 0
+            self.joined.hold(size)
+            memcpy(self.joined.base + filled, self.content, length)
+            filled += length
+            if filled == size:
+                self.content = self.joined.base
+                return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def extent_at(self, offset: i64) -> i64:
+        if not self.offsets[self.extent] <= offset < self.offsets[self.extent + 1]:
+            low: i64 = 0
+            high: i64 = self.extents
+            while high - low > 1:
+                middle: i64 = (low + high) >> 1
+                if self.offsets[middle] <= offset:
+                    low = middle
+                else:
+                    high = middle
+            self.extent = low
+        return self.extent
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def frame_of(self, number: i64) -> i64:
+        frame: i64 = cython.cast(p_u32, self.directions.base)[number % self.direction_count]
+        frame -= 1
+        if frame < 0 or cython.cast(p_i64, self.frame_pages.base)[frame] != number + 1:
+            self.rereads += frame >= 0
+            frame = self.fetch(number)
+        return frame
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def fetch(self, number: i64) -> i64:
+        with cython.gil:
+            return self.read_into_frame(number)
+
+    def read_into_frame(self, number: i64) -> int:
+        if self.next_frame == self.frame_count:
+            self.grow_or_wrap()
+        frame: i64 = self.next_frame
+        view: Any = self.frames.view
+        cython.cast(p_i64, self.frame_pages.base)[frame] = 0  # in case the read fails half way
+        self.file.read_page(number, view[frame * self.page_size : (frame + 1) * self.page_size])
+        cython.cast(p_i64, self.frame_pages.base)[frame] = number + 1
+        cython.cast(p_u32, self.directions.base)[number % self.direction_count] = frame + 1
+        self.next_frame += 1
+        return frame
+
+    def grow_or_wrap(self) -> None:
+        wanted: i64 = min(2 * self.frame_count, MOST_FRAMES, self.file.pages)
+        affordable = GROWTH_HEADROOM * self.frames.size <= self.memory.available
+        if wanted > self.frame_count and 4 * self.rereads >= self.frame_count and affordable:
+            self.frames.move_to(wanted * self.page_size)
+            self.frame_pages.hold(8 * wanted)
+            self.frame_count = wanted
+        else:
+            self.next_frame = 0
+        self.rereads = 0

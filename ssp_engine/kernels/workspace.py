@@ -1,0 +1,123 @@
+"""Memory that grows on demand, for kernels whose needs are unknown until they run."""
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.string import memcpy
+
+if not cython.compiled:
+    from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u32, u32
+
+# Smaller buffers fall within the memory manager's margin. Booking one would cost more than a short query.
+SMALLEST_BOOKED = cython.declare(cython.const[i64], 16384)
+
+
+@cython.final
+@cython.cclass
+class Workspace:
+    """Keeps the books for the spaces of one job. Closing it gives all their memory back."""
+
+    memory: Any
+    purpose: str
+    booked: list[Any]
+
+    def __init__(self, memory: Any, purpose: str) -> None:
+        self.memory = memory
+        self.purpose = purpose
+        self.booked = []
+
+    def allocate(self, size: i64) -> memoryview:
+        if size < SMALLEST_BOOKED:
+            return memoryview(bytearray(size))
+        self.booked.append(self.memory.allocate(size, self.purpose))
+        return self.booked[len(self.booked) - 1].view
+
+    def release(self, view: object) -> None:
+        for buffer in [buffer for buffer in self.booked if buffer.view is view]:
+            self.booked.remove(buffer)
+            buffer.release()
+
+    def close(self) -> None:
+        while self.booked:
+            self.booked.pop().release()
+
+
+@cython.final
+@cython.cclass
+class Space:
+    """Bytes that start as zeros, and move when they grow. No pointer into them outlives a `hold`."""
+
+    workspace: Workspace
+    view: object
+    base: p_u8
+    size: i64
+
+    def __init__(self, workspace: Workspace, size: i64 = 64) -> None:
+        self.workspace = workspace
+        self.move_to(max(size, 8))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def hold(self, size: i64) -> cython.int:
+        """Grows to at least `size`."""
+        return self.grow(size) if size > self.size else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def grow(self, size: i64) -> cython.int:
+        with cython.gil:
+            self.move_to(max(size, 2 * self.size))
+        return 0
+
+    def move_to(self, size: i64) -> None:
+        view = self.workspace.allocate(size)
+        base: p_u8 = address_of(view)
+        if self.size:
+            memcpy(base, self.base, self.size)
+            if not cython.compiled:
+                self.base.expire()
+        self.workspace.release(self.view)
+        self.view = view
+        self.base = base
+        self.size = size
+
+
+@cython.final
+@cython.cclass
+class Words:
+    """A stack of 32-bit numbers. Setting `size` back pops them."""
+
+    space: Space
+    at: p_u32
+    size: i64
+    capacity: i64
+
+    def __init__(self, workspace: Workspace, numbers: Any = ()) -> None:
+        self.space = Space(workspace)
+        self.make_room(1)
+        for number in numbers:
+            self.push(number)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def make_room(self, more: i64) -> cython.int:
+        if self.size + more > self.capacity:
+            self.space.hold(4 * (self.size + more))
+            self.at = cython.cast(p_u32, self.space.base)
+            self.capacity = self.space.size >> 2
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def push(self, number: u32) -> cython.int:
+        self.make_room(1)
+        self.at[self.size] = number
+        self.size += 1
+        return 0
