@@ -187,22 +187,24 @@ class Walk:
     @cython.exceptval(-1)
     def enter(self) -> cython.int:
         """Pushes a frame for the next entry of the top frame's child, unless nothing there is wanted."""
-        frame: Frame = self.top[0]
+        entry: i64 = self.cursor.first_child(self.top.owner) + self.top.next
         self.top.next += 1
-        frame.entry = frame.owner = self.cursor.first_child(frame.owner) + frame.next
-        frame.item = self.cursor.entries[frame.entry].item
-        frame.count = self.cursor.entries[frame.entry].count
+        item: i64 = self.cursor.entries[entry].item
+        count: i64 = self.cursor.entries[entry].count
         # The Apriori property: nothing below has a higher count.
-        if frame.count < self.threshold or self.roles[frame.item] & BANNED:
+        if count < self.threshold or self.roles[item] & BANNED:
             return 0
-        if self.cursor.entries[frame.entry].flags & IS_SLOT:
+        owner: i64 = entry
+        if self.cursor.entries[entry].flags & IS_SLOT:
             if not self.through_slots:
                 return 0
-            if frame.fixed + 1 < self.longest:
-                frame.owner = self.unfold(frame.entry)
-        frame.flags = self.cursor.entries[frame.owner].flags
-        frame.next = frame.end = 0
-        self.push(frame)
+            if self.top.fixed + 1 < self.longest:
+                owner = self.unfold(entry)
+        flags: i64 = self.cursor.entries[owner].flags
+        above: p_Frame = self.top
+        self.push(
+            Frame(entry, owner, item, count, flags, 0, 0, above.fixed, above.free, above.missing, above.roles)
+        )
         length: i64 = self.top.fixed + self.top.missing + (self.top.free if self.whole_runs else 0)
         self.opened = length > self.longest or (self.whole_runs and self.top.roles & BANNED != 0)
         return not self.opened
