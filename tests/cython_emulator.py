@@ -251,6 +251,7 @@ MODULES = [
         gil=Gil(),
         exceptval=lambda *_, **__: unchanged,
         struct=Struct,
+        fused_type=lambda *_: None,
         pointer=Subscript(PointerType),
         const=Subscript(unchanged),
         volatile=Subscript(unchanged),

@@ -6,6 +6,7 @@ This file decides whether that beats push-right, from the pair counts and before
 import math
 from array import array
 from contextlib import ExitStack
+from enum import IntEnum
 from typing import NamedTuple
 
 from ssp_engine.kernels import search as kernels
@@ -13,7 +14,7 @@ from ssp_engine.memory import MIB
 from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Level
-from ssp_engine.search.pair_counting import counter_bytes, counter_room, find_partners
+from ssp_engine.search.pair_counting import PairCounting
 
 # A level that fits in memory is mined as it lies if it is small enough to stay in cache, or if it is so
 # dense that its rows merge as they are: into words, or into a trie.
@@ -26,9 +27,18 @@ TILE_COST = 1 / 8
 DELIVERED_ROW_BYTES = 6
 
 
+class Wanted(IntEnum):
+    """Which of its rows a key gets. Those with no later partner can only show that its own entry is not closed."""
+
+    NO_ROWS = 0
+    ROWS_WITH_CANDIDATES = 1
+    ALL_ROWS = 2
+
+
 class Delivery(NamedTuple):
     partners: "kernels.Partners"
-    wanted: bytearray  # for each key, whether it gets rows
+    paired: bytearray  # for each key, whether it has a partner
+    wanted: bytearray  # for each key, a `Wanted`
     volumes: "array[float]"  # for each key, the most bytes that it can get
 
     def configure(self, router: "kernels.Router") -> None:
@@ -43,10 +53,11 @@ def plan_delivery(
     if routing == "push-right" or (routing == "auto" and context.options.strategy != "dynamic"):
         return None
     allowance = context.allowance(level.node)
-    if routing == "auto" and not _worth_counting_pairs(level, allowance):
+    counting = PairCounting(context, level)
+    if routing == "auto" and not _worth_counting_pairs(level, allowance, counting):
         return None
     with ExitStack() as held:
-        partners = find_partners(context, level, held)
+        partners = counting.find_partners(held)
         if partners is None:
             return None
         delivery = _size_delivery(level, partners, unfinished, math.ceil(level.source.load / allowance.batch))
@@ -66,14 +77,17 @@ def _moves_per_row(level: Level, allowance: Allowance) -> float:
     return max(1, _row_length(level) * share / -math.log1p(-share))
 
 
-def _worth_counting_pairs(level: Level, allowance: Allowance) -> bool:
-    width, load = level.node.width, level.source.load
-    counters = counter_bytes(width, range(width))
-    tiles = counters / counter_room(allowance, width)
+def _worth_counting_pairs(level: Level, allowance: Allowance, counting: PairCounting) -> bool:
+    width, load, length = level.node.width, level.source.load, _row_length(level)
     if load > allowance.partition:
-        return tiles * TILE_COST <= _moves_per_row(level, allowance)
-    dense = width <= DENSE_WIDTH or _row_length(level) >= DENSE_SHARE * width
-    return load > CACHED_LOAD and not dense and tiles <= 1 and counters <= load * _row_length(level) / 4
+        return counting.least_tiles * TILE_COST <= _moves_per_row(level, allowance)
+    dense = width <= DENSE_WIDTH or length >= DENSE_SHARE * width
+    return (
+        load > CACHED_LOAD
+        and not dense
+        and counting.least_tiles == 1
+        and counting.matrix_size <= load * length / 4
+    )
 
 
 def _size_delivery(
@@ -87,17 +101,17 @@ def _size_delivery(
     wanted, volumes = bytearray(node.width), array("d", bytes(8 * node.width))
     for key in (key for keys in unfinished for key in keys):
         all_partners, later_partners, pair_total, highest = partners.pairing(key)
-        # With no candidate left, rows matter only if one partner may be in them all.
-        if later_partners or highest >= min(node.counts[key], 2**32 - 1):
+        if later_partners or highest == node.counts[key]:
             rows = min(
                 min(node.counts[key], pair_total + batches) * rows_per_basket,
                 batches << min(40, later_partners),
             )
-            wanted[key] = True
+            wanted[key] = Wanted.ALL_ROWS if highest == node.counts[key] else Wanted.ROWS_WITH_CANDIDATES
             volumes[key] = DELIVERED_ROW_BYTES * rows + 2 * min(
                 pair_total * rows_per_basket, rows * all_partners
             )
-    return Delivery(partners, wanted, volumes)
+    paired = bytearray(bool(partners.pairing(key)[0]) for key in range(node.width))
+    return Delivery(partners, paired, wanted, volumes)
 
 
 def _beats_push_right(context: Context, level: Level, allowance: Allowance, volume: float) -> bool:

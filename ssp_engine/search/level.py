@@ -42,6 +42,13 @@ class Source(NamedTuple):
     owned: bool = False  # they were delivered: each serves only its first key
     required: int | None = None  # only the rows of this key
 
+    def keeping(self, wanted: bytes | bytearray) -> "Source":
+        """The same rows with only the keys that are marked."""
+        if 0 not in wanted:
+            return self
+        keys = self.key_map or range(len(wanted))
+        return self._replace(key_map=array("I", (k if k != NO_KEY and wanted[k] else NO_KEY for k in keys)))
+
 
 @dataclass
 class Queue:

@@ -5,102 +5,91 @@ from array import array
 from bisect import bisect
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from itertools import accumulate
 
 from ssp_engine.kernels import search as kernels
-from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
-from ssp_engine.search.level import NO_KEY, Level, Node, Source, even_ranges
+from ssp_engine.search.level import Level, even_ranges
 from ssp_engine.search.stream import Batches, Stream
 
 # Of the memory for pairs, the share for the frequent ones. Their lists later take as much again.
-FREQUENT_PAIRS_SHARE = 1 / 8
+FREQUENT_PAIRS_SHARE = 1 / 16
 # Threads share a tile, and lock one stripe of its keys at a time. With this many each they rarely meet.
 STRIPES_PER_THREAD = 8
 
 
-def counter_bytes(width: int, keys: range) -> int:
-    return 4 * int(kernels.pairs_before(width, keys.start, keys.stop))
+class PairCounting:
+    def __init__(self, context: Context, level: Level) -> None:
+        self._context = context
+        self._level = level
+        self._node = node = level.node
+        self._allowance = context.allowance(node)
+        sizes = map(kernels.counters_size, node.counts, reversed(range(node.width)))
+        self._starts = array("q", accumulate(sizes, initial=0))
+        self._tile_room = max(8 * node.width, int(self._allowance.pairs * (1 - FREQUENT_PAIRS_SHARE)))
+        self.matrix_size = self._starts[-1]
+        self.least_tiles = -(-self.matrix_size // self._tile_room)
 
+    def find_partners(self, keep: ExitStack) -> "kernels.Partners | None":
+        """Each key's frequent partners, in memory that lasts as long as `keep`. None if they are too many."""
+        context, width = self._context, self._node.width
+        memory = context.resources.memory
+        overhead = keep.enter_context(memory.allocate(kernels.partners_overhead(width), "frequent pairs"))
+        partners = kernels.Partners(overhead.view, width, context.min_count)
+        tiles = self._tiles()
+        room = min(4 * width * width, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
+        with memory.allocate(room, "frequent pairs") as pairs:
+            filled = 0
+            for done, keys in enumerate(tiles):
+                size = self._starts[keys.stop] - self._starts[keys.start]
+                with memory.allocate(size, "counting pairs") as counters:
+                    self._count(
+                        counters.view, keys, context.reporter(self._node, "counting pairs", done, len(tiles))
+                    )
+                    found = partners.gather(self._open_tile(counters.view, keys), pairs.view[filled:])
+                if found < 0:
+                    return None
+                filled += found
+            lists = keep.enter_context(memory.allocate(filled, "frequent pairs"))
+            partners.list_by_key(pairs.view[:filled], lists.view)
+        return partners
 
-def counter_room(allowance: Allowance, width: int) -> int:
-    return max(4 * width, int(allowance.pairs * (1 - FREQUENT_PAIRS_SHARE)))
+    def _tiles(self) -> list[range]:
+        tiles: list[range] = []
+        first = 0
+        while first < self._node.width:
+            tiles.append(range(first, bisect(self._starts, self._starts[first] + self._tile_room) - 1))
+            first = tiles[-1].stop
+        return tiles
 
+    def _open_tile(self, counters: memoryview, keys: range) -> "kernels.PairTile":
+        return kernels.PairTile(counters, keys, memoryview(self._node.counts), memoryview(self._starts))
 
-def tiles_of(width: int, room: int) -> list[range]:
-    tiles: list[range] = []
-    first = 0
-    while first < width:
-        size = bisect(
-            range(first + 1, width + 1), room, key=lambda last: counter_bytes(width, range(first, last))
-        )
-        tiles.append(range(first, first + size))
-        first += size
-    return tiles
+    def _stripes(self, keys: range) -> list[range]:
+        """Of like work, from the last key down: a key costs its rows, and the later keys in them."""
+        node = self._node
+        work = [0.0] * node.width
+        later = 0.0
+        for key in reversed(range(keys.start, node.width)):
+            work[key] = node.counts[key] * (later + 4)
+            later += node.counts[key] / node.count
+        return even_ranges(keys, work[keys.start : keys.stop], STRIPES_PER_THREAD * self._allowance.threads)[
+            ::-1
+        ]
 
+    def _count(self, counters: memoryview, keys: range, progress: Callable[[float], None] | None) -> None:
+        resources, node = self._context.resources, self._node
+        stripes = [(stripe, threading.Lock()) for stripe in self._stripes(keys)]
 
-def pair_work(node: Node) -> list[float]:
-    """For each key, about how many pairs its rows have with later keys."""
-    later = accumulate(reversed(node.counts), initial=0)
-    return [count * after / node.count for count, after in zip(reversed(node.counts), later, strict=False)][
-        ::-1
-    ]
+        def count(batches: Batches) -> None:
+            tile = self._open_tile(counters, keys)
+            with resources.memory.allocate(kernels.least_tile_arena(node.width), "counting pairs") as arena:
+                for batch in batches:
+                    tile.begin(batch, arena.view)
+                    for stripe, lock in stripes:
+                        resources.control.check()
+                        with lock:
+                            tile.count(stripe.start, stripe.stop)
 
-
-def find_partners(context: Context, level: Level, keep: ExitStack) -> "kernels.Partners | None":
-    """Each key's frequent partners, in memory that lasts as long as `keep`. None if they are too many."""
-    node, memory = level.node, context.resources.memory
-    allowance = context.allowance(node)
-    tiles = tiles_of(node.width, counter_room(allowance, node.width))
-    most_pairs = min(
-        2 * counter_bytes(node.width, range(node.width)), int(allowance.pairs * FREQUENT_PAIRS_SHARE)
-    )
-    overhead = keep.enter_context(memory.allocate(kernels.partners_overhead(node.width), "frequent pairs"))
-    partners = kernels.Partners(overhead.view, node.width, context.min_count)
-    with memory.allocate(most_pairs, "frequent pairs") as pairs:
-        filled = 0
-        for done, keys in enumerate(tiles):
-            with memory.allocate(counter_bytes(node.width, keys), "counting pairs") as counters:
-                open_tile = partial(
-                    kernels.PairTile, counters.view, node.width, keys.start, keys.stop, node.count
-                )
-                stream = Stream(context, node, _from_key(level, keys.start), allowance)
-                stream.share(
-                    _counter(stream, keys, open_tile),
-                    context.reporter(node, "counting pairs", done, len(tiles)),
-                )
-                found = partners.gather(open_tile(), pairs.view[filled:])
-            if found < 0:
-                return None
-            filled += found
-        lists = keep.enter_context(memory.allocate(filled, "frequent pairs"))
-        partners.list_by_key(pairs.view[:filled], lists.view)
-    return partners
-
-
-def _from_key(level: Level, first: int) -> Source:
-    """The level's rows without the keys before `first`."""
-    if not first:
-        return level.source
-    keys = level.source.key_map or range(level.node.width)
-    return level.source._replace(key_map=array("I", (key if key >= first else NO_KEY for key in keys)))
-
-
-def _counter(
-    stream: Stream, keys: range, open_tile: Callable[[], "kernels.PairTile"]
-) -> Callable[[Batches], None]:
-    work = pair_work(stream.node)[keys.start : keys.stop]
-    stripes = even_ranges(keys, work, STRIPES_PER_THREAD * stream.allowance.threads)
-    locks = [threading.Lock() for _ in stripes]
-
-    def count(batches: Batches) -> None:
-        tile = open_tile()
-        for batch in batches:
-            tile.begin(batch)
-            for stripe, lock in zip(reversed(stripes), locks, strict=True):
-                stream.context.resources.control.check()
-                with lock:
-                    tile.count(stripe.start, stripe.stop)
-
-    return count
+        source = self._level.source.keeping(bytes(keys.start) + b"\1" * (node.width - keys.start))
+        Stream(self._context, node, source, self._allowance).share(count, progress)

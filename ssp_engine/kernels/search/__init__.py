@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.search.driver import least_arena as least_arena
     from ssp_engine.kernels.search.driver import least_records as least_records
     from ssp_engine.kernels.search.pairs import PairTile as PairTile
-    from ssp_engine.kernels.search.pairs import Partners as Partners
-    from ssp_engine.kernels.search.pairs import pairs_before as pairs_before
-    from ssp_engine.kernels.search.pairs import partners_overhead as partners_overhead
+    from ssp_engine.kernels.search.pairs import counters_size as counters_size
+    from ssp_engine.kernels.search.pairs import least_tile_arena as least_tile_arena
     from ssp_engine.kernels.search.partition import Partition as Partition
     from ssp_engine.kernels.search.partition import partition_overhead as partition_overhead
+    from ssp_engine.kernels.search.partners import Partners as Partners
+    from ssp_engine.kernels.search.partners import partners_overhead as partners_overhead
     from ssp_engine.kernels.search.router import Router as Router
     from ssp_engine.kernels.search.router import least_piece as least_piece
     from ssp_engine.kernels.search.router import least_router_arena as least_router_arena

@@ -1,6 +1,6 @@
 """The array representation, for sparse data: merged rows of keys, and an index of each candidate's rows.
 
-Uses `index`. Its pseudo-construction copies no row: `rows` points into an ancestor's cells, and
+Uses `index`. Its pseudo-construction copies no row: the index points into an ancestor's cells, and
 the columns keep that ancestor's keys.
 """
 
@@ -23,6 +23,7 @@ if not cython.compiled:
     from ssp_engine.kernels.search.counting import count_rows
     from ssp_engine.kernels.search.frame import Workspace, number_columns, p_Frame
     from ssp_engine.kernels.search.rows import (
+        OVERREAD,
         ROW_HEADER,
         Rows,
         index_rows,
@@ -87,7 +88,7 @@ def absorb(kept: p_u32, row: p_u32, cut: Cut, stamp: u32) -> cython.bint:
 @cython.exceptval(check=False)
 def merging_size(rows: i64, keys: i64) -> i64:
     """The arena that `merge_rows` needs, if at most `keys` keys stay."""
-    return 4 * (keys + 1 + ROW_HEADER) + (4 * ROW_HEADER + 4 + 8 + 16) * rows
+    return 4 * (keys + OVERREAD) + (4 * ROW_HEADER + 4 + 8 + 16) * rows
 
 
 @cython.cfunc
@@ -96,7 +97,7 @@ def merging_size(rows: i64, keys: i64) -> i64:
 def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
     """Copies rows, cut down. Rows with the same candidates become one, which has the evidence they share."""
     offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * rows.size))
-    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (kept_keys + 1 + ROW_HEADER * (rows.size + 1))))
+    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (kept_keys + ROW_HEADER * rows.size + OVERREAD)))
     hashes: p_u64 = cython.cast(p_u64, space.arena.take(8 * rows.size))
     slot_bits: i64 = bits_to_hold(2 * rows.size) | (rows.size == 0)
     slots: p_u32 = cython.cast(p_u32, space.arena.take(4 * bit(slot_bits)))  # a row's number plus one
@@ -140,11 +141,11 @@ def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def kept_keys_of(child: p_Frame) -> i64:
-    """At least the number of keys that stay when the child's rows are cut to its columns."""
+def kept_keys_of(child: p_Frame, first: i64) -> i64:
+    """At least the number of keys that stay when the child's rows are cut to the columns from `first` on."""
     keys: i64 = 0
     place: i64
-    for place in range(child.width):
+    for place in range(first, child.width):
         keys += min(child.columns[place].count, child.rows.size)
     return min(keys, child.rows.keys)
 
@@ -168,11 +169,11 @@ def project_rows(space: Workspace, child: p_Frame, kept_keys: i64) -> Rows:
 @cython.nogil
 @cython.exceptval(check=False)
 def build_array(space: Workspace, child: p_Frame) -> cython.bint:
-    keys: i64 = kept_keys_of(child)
+    keys: i64 = kept_keys_of(child, 0)
     if not space.arena.fits(merging_size(child.rows.size, keys) + index_size(keys, 2 * child.width)):
         return False
     child.index = index_rows(
-        space.arena, project_rows(space, child, keys), child.evidence, child.width, False
+        space.arena, project_rows(space, child, keys), child.evidence, child.width, False, cython.NULL
     )
     number_columns(child)
     return True
@@ -190,29 +191,27 @@ def count_array(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_pseudo(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
-    """Finds the entry's rows by looking through all of the frame's: slow, but four bytes a row."""
-    rows: Rows = frame.rows
-    wanted: u32 = frame.columns[frame.position].key
-    most: i64 = min(rows.size, child.count) + 1
-    if not space.arena.fits(4 * most):
+def build_pseudo(space: Workspace, child: p_Frame) -> cython.bint:
+    if not space.arena.fits(index_size(kept_keys_of(child, child.evidence), child.width)):
         return False
-    offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * most))
-    size: i64 = 0
-    index: i64
-    place: i64
-    for index in range(rows.size):
-        row: p_u32 = row_at(rows, index)
-        offsets[size] = rows.offsets[index]
-        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
-            size += row[place] == wanted
-    space.effort += rows.keys
-    child.rows = measure(Rows(rows.cells, offsets, size, 0))
+    space.map_keys_to_places(child)
+    child.index = index_rows(space.arena, child.rows, child.evidence, child.width, False, space.table)
+    space.clear_table(child)
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def count_pseudo(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+    child.rows = measure(rows_with(frame.index, frame.position))
     if not count_rows(space, frame, child, False):
         return False
     # The rows still have keys that are no longer columns, and those were tallied too.
-    for index in range(size):
-        row = rows.cells + offsets[index]
+    index: i64
+    place: i64
+    for index in range(child.rows.size):
+        row: p_u32 = row_at(child.rows, index)
         for place in range(ROW_HEADER, ROW_HEADER + row[0]):
             space.table[row[place]] = 0
     return True

@@ -22,7 +22,8 @@ if not cython.compiled:
         u64,
     )
     from ssp_engine.kernels.search.frame import Column, Workspace, number_columns, p_Column, p_Frame
-    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, row_at, weight_of
+    from ssp_engine.kernels.search.rows import Rows, row_at, weight_of
+    from ssp_engine.kernels.search.stage import Stage, stage_rows, usual_length
 
 WORD_BITS = cython.declare(cython.const[i64], 64)
 
@@ -34,6 +35,39 @@ WORD_BITS = cython.declare(cython.const[i64], 64)
 def bit_of(column: Column) -> u64:
     """The column's bit in a word. Bucket counting uses the key's higher bits."""
     return bit(column.key & 63)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def bits_of(frame: p_Frame, first: i64) -> u64:
+    """The bits of the columns from `first` on."""
+    bits: u64 = 0
+    place: i64
+    for place in range(first, frame.width):
+        bits |= bit_of(frame.columns[place])
+    return bits
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def keep_rows_with(bits: u64, frame: p_Frame, child: p_Frame) -> cython.void:
+    """Copies the rows that have any of the bits. The two frames may be the same."""
+    words: p_u64 = frame.words
+    weights: p_i64 = frame.weights
+    kept_words: p_u64 = child.words
+    kept_weights: p_i64 = child.weights
+    kept: i64 = 0
+    index: i64
+    for index in range(frame.size):
+        word: u64 = words[index]
+        kept_words[kept] = word
+        kept_weights[kept] = weights[index]
+        kept += word & bits != 0
+    child.size = kept
 
 
 @cython.cfunc
@@ -61,14 +95,23 @@ def rows_to_words(space: Workspace, child: p_Frame) -> cython.bint:
     place: i64
     for place in range(child.width):
         table[child.columns[place].key] = bit(place)
-    index: i64
-    for index in range(rows.size):
-        row: p_u32 = row_at(rows, index)
-        word: u64 = 0
-        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
-            word |= table[row[place]]
-        child.words[index] = word
-        child.weights[index] = weight_of(row)
+    # A row's keys differ, so its word is the difference of a running XOR between its two ends.
+    stage: Stage = space.stage
+    usual: i64 = usual_length(rows)
+    done: i64 = 0
+    while done < rows.size:
+        staged: i64 = stage_rows(stage, rows, done, usual)
+        running: u64 = 0
+        stage.running[0] = 0
+        for place in range(stage.starts[staged]):
+            running ^= table[stage.keys[place]]
+            stage.running[place + 1] = running
+        for place in range(staged):
+            child.words[done + place] = (
+                stage.running[stage.starts[place]] ^ stage.running[stage.starts[place + 1]]
+            )
+            child.weights[done + place] = weight_of(row_at(rows, done + place))
+        done += staged
     space.clear_table(child)
     number_columns(child)
     child.size = rows.size
@@ -82,10 +125,7 @@ def rows_to_words(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.exceptval(check=False)
 def merge_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
     """Rows with the same candidates become one, in place, which has the evidence they share."""
-    candidates: u64 = 0
-    place: i64
-    for place in range(child.evidence, child.width):
-        candidates |= bit_of(child.columns[place])
+    candidates: u64 = bits_of(child, child.evidence)
     words: p_u64 = child.words
     weights: p_i64 = child.weights
     mark: i64 = space.arena.top
@@ -162,29 +202,18 @@ def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.b
         return False
     words: p_u64 = child.words
     weights: p_i64 = child.weights
-    frame_words: p_u64 = frame.words
-    frame_weights: p_i64 = frame.weights
     columns: p_Column = frame.columns
-    own: i64 = columns[frame.position].key
-    size: i64 = 0
-    index: i64
-    for index in range(frame.size):
-        word: u64 = frame_words[index]
-        words[size] = word
-        weights[size] = frame_weights[index]
-        size += (word >> own) & 1
-    child.size = size
+    keep_rows_with(bit_of(columns[frame.position]), frame, child)
+    size: i64 = child.size
     space.effort += frame.size + size * (frame.width - frame.position) // 4
 
     in_every_row: u64 = ALL_BITS
+    index: i64
     for index in range(size):
         in_every_row &= words[index]
-    own_and_later: u64 = 0
-    place: i64
-    for place in range(frame.position, frame.width):
-        own_and_later |= bit_of(columns[place])
-    settle(frame, child, in_every_row, own_and_later)
+    settle(frame, child, in_every_row, bits_of(frame, frame.position))
 
+    place: i64
     width: i64 = 0
     if child.cutter == NONE or not space.cuts_branches:
         for place in range(frame.position + 1, frame.width):

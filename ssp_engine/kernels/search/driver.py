@@ -11,7 +11,15 @@ from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32
-    from ssp_engine.kernels.search.frame import COLUMN_CELLS, Column, Frame, Workspace, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import (
+        COLUMN_CELLS,
+        Column,
+        Frame,
+        Workspace,
+        p_Column,
+        p_Frame,
+        workspace_size,
+    )
     from ssp_engine.kernels.search.partition import Partition
     from ssp_engine.kernels.search.ranking import rank
     from ssp_engine.kernels.search.representations import count_child, project_child
@@ -41,7 +49,11 @@ ENTRY_EFFORT = cython.declare(cython.const[i64], 20)
 
 def least_arena(width: i64) -> int:
     """Enough for the stack, and for counting one entry of a partition this wide."""
-    return min(width + 2, MAX_FRAMES) * cython.sizeof(Frame) + (8 + 2 * cython.sizeof(Column)) * width + 1024
+    return (
+        min(width + 2, MAX_FRAMES) * cython.sizeof(Frame)
+        + 2 * cython.sizeof(Column) * width
+        + workspace_size(width)
+    )
 
 
 def least_records(width: i64) -> int:

@@ -6,6 +6,7 @@ if not cython.compiled:
     from ssp_engine.kernels.arena import Arena
     from ssp_engine.kernels.primitives import i64, p_i64, p_u64, u32, u64
     from ssp_engine.kernels.search.rows import Index, Rows
+    from ssp_engine.kernels.search.stage import Stage, stage_size, take_stage
 
 # Representations. The first four are wide: they take any number of columns, and give a child its rows.
 ARRAY = cython.declare(cython.const[i64], 0)
@@ -50,6 +51,14 @@ Frame = cython.struct(
 p_Frame = cython.typedef(cython.pointer[Frame])
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def workspace_size(width: i64) -> i64:
+    return 8 * width + stage_size(width) + 1024
+
+
 @cython.final
 @cython.cclass
 class Workspace:
@@ -57,6 +66,7 @@ class Workspace:
 
     arena: Arena
     table: p_i64  # a number for each key: counts, or a mapping to the child. All zero between uses
+    stage: Stage
     min_count: i64
     preferred: i64  # a representation to use wherever it applies, or ADAPTIVE
     cuts_branches: cython.bint  # false under a length limit
@@ -69,6 +79,7 @@ class Workspace:
         key: i64
         for key in range(width):
             self.table[key] = 0
+        self.stage = take_stage(self.arena, width)
         self.min_count = min_count
         self.preferred = preferred
 
@@ -82,6 +93,16 @@ class Workspace:
             return False
         child.columns = cython.cast(p_Column, self.arena.take(most * cython.sizeof(Column)))
         return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def map_keys_to_places(self, frame: p_Frame) -> cython.void:
+        """Each column's key gets its place plus one, so that 0 stands for any other key."""
+        place: i64
+        for place in range(frame.width):
+            self.table[frame.columns[place].key] = place + 1
 
     @cython.cfunc
     @cython.inline

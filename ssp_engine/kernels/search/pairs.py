@@ -1,13 +1,13 @@
-"""Pair counting: a tile of the triangular matrix, and each column's frequent partners.
+"""Pair counting in a tile of the triangular matrix, where each key has a counter for every later key.
 
-The counts only choose which keys are delivered, and the search counts those again. So a count may stop
-at its 32-bit ceiling.
+No pair is commoner than its key, so a key's counters are only as wide as its own count needs.
 """
 
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u32, u32
+    from ssp_engine.kernels.arena import Arena
+    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u16, p_u32, u32
     from ssp_engine.kernels.search.row_buffer import RowBuffer
     from ssp_engine.kernels.search.rows import (
         ROW_HEADER,
@@ -19,66 +19,89 @@ if not cython.compiled:
         rows_with,
         weight_of,
     )
+    from ssp_engine.kernels.search.stage import Stage, stage_rows, stage_size, take_stage, usual_length
 
-COUNT_CEILING = cython.declare(cython.const[i64], 0xFFFFFFFF)
-
-# What the frequent pairs of one column add up to.
-Pairing = cython.struct(
-    partners=i64,
-    later_partners=i64,
-    total=i64,  # the sum of the pairs' counts
-    highest=i64,
-)
-p_Pairing = cython.typedef(cython.pointer[Pairing])
-
-
-def pairs_before(width: int, first: int, key: int) -> int:
-    """How many counters the keys [first, key) have: one for each later key."""
-    return counters_before(width, first, key)
+p_counter = cython.fused_type(p_u16, p_u32, p_i64)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def counters_before(width: i64, first: i64, key: i64) -> i64:
-    return (key - first) * (2 * width - first - key - 1) // 2
+def counter_size(count: i64) -> i64:
+    return 2 if count >> 16 == 0 else 4 if count >> 32 == 0 else 8
+
+
+def counters_size(count: i64, later_keys: i64) -> int:
+    """The bytes of one key's counters."""
+    return (counter_size(count) * later_keys + 7) & -8
+
+
+def least_tile_arena(width: i64) -> int:
+    return stage_size(width)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def count_partners(counters: p_counter, rows: Rows, stage: Stage, weighted: cython.bint) -> cython.void:
+    """Adds each row's weight to the counter of each of its keys."""
+    index: i64 = 0
+    place: i64
+    if weighted:
+        for index in range(rows.size):
+            row: p_u32 = row_at(rows, index)
+            for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+                counters[row[place]] += weight_of(row)
+        return
+    usual: i64 = usual_length(rows)
+    while index < rows.size:
+        staged: i64 = stage_rows(stage, rows, index, usual)
+        for place in range(stage.starts[staged]):
+            counters[stage.keys[place]] += 1
+        index += staged
 
 
 @cython.final
 @cython.cclass
 class PairTile:
-    """One thread's hold on the counters of the keys [first, last). Its batches have no earlier key.
+    """One thread's hold on the counters of a range of keys. Its batches have no earlier key.
 
     Rows are rebuilt from the last key down. When a key is put back, its rows hold exactly its later
-    keys, and all that is counted for it falls in its own short run of counters, which stays in cache.
+    keys, and all that is counted for it falls in its own short run of counters.
     """
 
-    buffer: object
-    counters: p_u32
+    buffers: object
+    counters: p_u8
+    counts: p_i64  # of each key
+    starts: p_i64  # where each key's counters would start if the matrix were one tile
     width: i64
     first: i64
     last: i64
-    may_overflow: cython.bint
+    stage: Stage
     index: Index
-    fetched: i64
+    weighted: cython.bint
 
-    def __init__(self, buffer: memoryview, width: i64, first: i64, last: i64, total_weight: i64) -> None:
-        self.buffer = buffer
-        self.counters = cython.cast(p_u32, address_of(buffer))
-        self.width = width
-        self.first = first
-        self.last = last
-        self.may_overflow = total_weight > COUNT_CEILING
+    def __init__(self, counters: memoryview, keys: range, counts: memoryview, starts: memoryview) -> None:
+        self.buffers = [counters, counts, starts]
+        self.counters = address_of(counters)
+        self.counts = cython.cast(p_i64, address_of(counts))
+        self.starts = cython.cast(p_i64, address_of(starts))
+        self.width = len(counts)
+        self.first = keys.start
+        self.last = keys.stop
 
-    def begin(self, batch: RowBuffer) -> None:
+    def begin(self, batch: RowBuffer, arena: memoryview) -> None:
         """Indexes a batch, and takes the tile's keys out of its rows."""
+        self.stage = take_stage(Arena(arena), self.width)
         last: u32 = self.last
+        weighted: cython.bint = False
         index: i64
         place: i64
         with cython.nogil:
             rows: Rows = batch.rows()
-            self.index = index_rows(batch.arena, rows, self.first, self.last, False)
+            self.index = index_rows(batch.arena, rows, self.first, self.last, False, cython.NULL)
             for index in range(rows.size):
                 row: p_u32 = row_at(rows, index)
                 end: i64 = ROW_HEADER
@@ -87,6 +110,8 @@ class PairTile:
                     row[end] = key
                     end += key >= last
                 row[0] = end - ROW_HEADER
+                weighted |= weight_of(row) != 1
+        self.weighted = weighted
 
     def count(self, first: i64, last: i64) -> None:
         """Counts the batch for the keys [first, last), which come just below those counted before."""
@@ -99,105 +124,40 @@ class PairTile:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def counters_of(self, key: i64) -> p_u32:
-        """Indexed by the later key."""
-        return self.counters + (counters_before(self.width, self.first, key) - key - 1)
+    def counters_of(self, key: i64) -> p_u8:
+        """Placed so that a later key is its counter's index."""
+        return self.counters + (
+            self.starts[key] - self.starts[self.first] - (key + 1) * counter_size(self.counts[key])
+        )
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def count_key(self, key: i64) -> cython.void:
-        counters: p_u32 = self.counters_of(key)
         rows: Rows = measure(rows_with(self.index, key))
-        self.fetched = rows.keys
+        counters: p_u8 = self.counters_of(key)
+        size: i64 = counter_size(self.counts[key])
+        if size == 2:
+            count_partners(cython.cast(p_u16, counters), rows, self.stage, self.weighted)
+        elif size == 4:
+            count_partners(cython.cast(p_u32, counters), rows, self.stage, self.weighted)
+        else:
+            count_partners(cython.cast(p_i64, counters), rows, self.stage, self.weighted)
         index: i64
-        place: i64
         for index in range(rows.size):
             row: p_u32 = row_at(rows, index)
-            end: i64 = ROW_HEADER + row[0]
-            weight: i64 = weight_of(row)
-            if self.may_overflow:
-                for place in range(ROW_HEADER, end):
-                    counters[row[place]] = min(
-                        COUNT_CEILING, counters[row[place]] + min(weight, COUNT_CEILING)
-                    )
-            else:
-                for place in range(ROW_HEADER, end):
-                    counters[row[place]] += weight
-            row[end] = key
+            row[ROW_HEADER + row[0]] = key
             row[0] += 1
 
 
-@cython.final
-@cython.cclass
-class Partners:
-    """The frequent pairs, gathered tile by tile and then listed for each key."""
-
-    buffers: list[memoryview]
-    width: i64
-    threshold: i64
-    pairings: p_Pairing
-    ends: p_i64  # of each key's list
-    lists: p_u32
-
-    def __init__(self, buffer: memoryview, width: i64, min_count: i64) -> None:
-        """The buffer is zeroed, and has `partners_overhead` bytes."""
-        self.buffers = [buffer]
-        self.width = width
-        self.threshold = min(min_count, COUNT_CEILING)
-        self.pairings = cython.cast(p_Pairing, address_of(buffer))
-        self.ends = cython.cast(p_i64, self.pairings + width)
-
-    def gather(self, tile: PairTile, into: memoryview) -> int:
-        """Writes the tile's frequent pairs, as two keys each. Returns their bytes, or -1 if too many."""
-        out: p_u32 = cython.cast(p_u32, address_of(into))
-        room: i64 = len(into) // 8
-        size: i64 = 0
-        key: i64
-        later: i64
-        for key in range(tile.first, tile.last):
-            counters: p_u32 = tile.counters_of(key)
-            for later in range(key + 1, self.width):
-                if counters[later] >= self.threshold:
-                    if size == room:
-                        return -1
-                    out[2 * size] = key
-                    out[2 * size + 1] = later
-                    size += 1
-                    self.pairings[key].later_partners += 1
-                    self.add_pairing(key, counters[later])
-                    self.add_pairing(later, counters[later])
-        return 8 * size
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def add_pairing(self, key: i64, count: i64) -> cython.void:
-        pairing: p_Pairing = self.pairings + key
-        pairing.partners += 1
-        pairing.total += count
-        pairing.highest = max(pairing.highest, count)
-
-    def list_by_key(self, pairs: memoryview, into: memoryview) -> None:
-        """Turns all gathered pairs into an ascending list for each key. `into` is as large as they are."""
-        self.buffers.append(into)
-        self.lists = cython.cast(p_u32, address_of(into))
-        keys: p_u32 = cython.cast(p_u32, address_of(pairs))
-        start: i64 = 0
-        index: i64
-        for index in range(self.width):
-            self.ends[index] = start
-            start += self.pairings[index].partners
-        for index in range(len(pairs) // 4):
-            self.lists[self.ends[keys[index]]] = keys[index ^ 1]
-            self.ends[keys[index]] += 1
-
-    def pairing(self, key: i64) -> tuple[int, int, int, int]:
-        found: Pairing = self.pairings[key]
-        return found.partners, found.later_partners, found.total, found.highest
-
-
-def partners_overhead(width: i64) -> int:
-    return (cython.sizeof(Pairing) + 8) * width
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def counter_at(counters: p_u8, size: i64, later: i64) -> i64:
+    if size == 2:
+        return cython.cast(p_u16, counters)[later]
+    if size == 4:
+        return cython.cast(p_u32, counters)[later]
+    return cython.cast(p_i64, counters)[later]

@@ -4,15 +4,24 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_i64, p_u32
-    from ssp_engine.kernels.search.frame import ARRAY, STREAMED, Column, Frame, Workspace, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import (
+        ARRAY,
+        STREAMED,
+        Column,
+        Frame,
+        Workspace,
+        p_Column,
+        p_Frame,
+        workspace_size,
+    )
     from ssp_engine.kernels.search.representations import build_from_rows, choose
     from ssp_engine.kernels.search.row_buffer import RowBuffer
     from ssp_engine.kernels.search.rows import index_rows
 
 
 def partition_overhead(width: i64) -> int:
-    """The size of a `Partition`'s own buffer. Its `RowBuffer` needs as much again, beyond the load."""
-    return (8 + cython.sizeof(Column)) * width + 1024
+    """The size of a `Partition`'s own buffer."""
+    return workspace_size(width) + cython.sizeof(Column) * width
 
 
 @cython.final
@@ -53,4 +62,4 @@ class Partition:
             kind: i64 = ARRAY if buffer.owned else choose(self.space, frame, frame.rows.size, False)
             if kind == ARRAY or not build_from_rows(self.space, frame, kind):
                 frame.kind = ARRAY
-                frame.index = index_rows(buffer.arena, frame.rows, first, last, buffer.owned)
+                frame.index = index_rows(buffer.arena, frame.rows, first, last, buffer.owned, cython.NULL)

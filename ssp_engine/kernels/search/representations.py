@@ -4,7 +4,7 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import bit, f64, i64
-    from ssp_engine.kernels.search.arrays import build_array, count_array, count_pseudo
+    from ssp_engine.kernels.search.arrays import build_array, build_pseudo, count_array, count_pseudo
     from ssp_engine.kernels.search.bit_rows import WORD_BITS, count_bit_rows, merge_bit_rows, rows_to_words
     from ssp_engine.kernels.search.bitmaps import build_bitmaps, count_bitmaps, intersect_bitmaps
     from ssp_engine.kernels.search.buckets import count_buckets, fill_buckets
@@ -149,7 +149,7 @@ def project_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bi
     if build_from_rows(space, child, choose(space, child, child.rows.size, False)):
         return True
     child.kind = PSEUDO
-    return space.may_go_pseudo or space.preferred == PSEUDO
+    return (space.may_go_pseudo or space.preferred == PSEUDO) and build_pseudo(space, child)
 
 
 def tune(values: tuple[int, ...]) -> None:

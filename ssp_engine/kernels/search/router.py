@@ -22,9 +22,23 @@ if not cython.compiled:
         u64,
     )
     from ssp_engine.kernels.search.arrays import Cut, key_mapping, merge_rows, merging_size
-    from ssp_engine.kernels.search.bit_rows import WORD_BITS, merge_bit_rows, rows_to_words
-    from ssp_engine.kernels.search.frame import ADAPTIVE, Column, Frame, Workspace, p_Column, p_Frame
-    from ssp_engine.kernels.search.pairs import Partners
+    from ssp_engine.kernels.search.bit_rows import (
+        WORD_BITS,
+        bits_of,
+        keep_rows_with,
+        merge_bit_rows,
+        rows_to_words,
+    )
+    from ssp_engine.kernels.search.frame import (
+        ADAPTIVE,
+        Column,
+        Frame,
+        Workspace,
+        p_Column,
+        p_Frame,
+        workspace_size,
+    )
+    from ssp_engine.kernels.search.partners import Partners
     from ssp_engine.kernels.search.row_buffer import RowBuffer, load_of
     from ssp_engine.kernels.search.rows import (
         ROW_HEADER,
@@ -41,13 +55,15 @@ if not cython.compiled:
 PUSH_RIGHT = cython.declare(cython.const[i64], 0)
 DELIVER = cython.declare(cython.const[i64], 1)
 PROJECT = cython.declare(cython.const[i64], 2)
+# Which rows a key gets, as in `search.delivery.Wanted`. A bare row has no candidate but its owner.
+ALL_ROWS = cython.declare(cython.const[i64], 2)
 # An item's rows are cut and merged this many at a time at most, which keeps the hash table in cache.
 ROWS_PER_MERGE = cython.declare(cython.const[i64], 1 << 15)
 
 
 def least_router_arena(width: i64) -> int:
     """Enough to cut one row that has every key."""
-    return 24 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 4096
+    return workspace_size(width) + 8 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 2048
 
 
 def least_piece(width: i64) -> int:
@@ -72,7 +88,7 @@ class Router:
     output_cells: i64
     mode: i64
     partners: Partners
-    wanted: p_u8  # for delivery, whether each key gets rows
+    wanted: p_u8  # for delivery, which rows each key gets
     first_candidate: i64  # for projection
     marks: p_u32
     stamp: u32
@@ -120,7 +136,9 @@ class Router:
             self.queue = 0
             self.ready = self.waiting = Rows(rows.cells, rows.offsets, 0, 0)
             if self.mode == DELIVER:
-                self.index = index_rows(batch.arena, rows, self.borders[0], self.borders[self.queues], False)
+                self.index = index_rows(
+                    batch.arena, rows, self.borders[0], self.borders[self.queues], False, cython.NULL
+                )
                 self.cursor = cython.cast(i64, self.borders[0]) - 1
             elif self.mode == PUSH_RIGHT:
                 self.sort_by_queue(batch, rows)
@@ -246,11 +264,11 @@ class Router:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def merge_slice(self, rows: Rows, first_candidate: i64) -> Rows:
+    def merge_slice(self, rows: Rows, first_candidate: i64, keep_bare: cython.bint) -> Rows:
         if self.stamp > NONE - ROWS_PER_MERGE:
             memset(self.marks, 0, 4 * self.width)
             self.stamp = 1
-        cut: Cut = Cut(first_candidate, self.mode == DELIVER, self.marks, self.stamp)
+        cut: Cut = Cut(first_candidate, keep_bare, self.marks, self.stamp)
         self.stamp += rows.size
         return merge_rows(self.space, rows, rows.keys, cut)
 
@@ -259,7 +277,7 @@ class Router:
     @cython.exceptval(check=False)
     def cut_rows(self, rows: Rows) -> Rows:
         if self.mode == PROJECT:
-            return self.merge_slice(rows, self.first_candidate)
+            return self.merge_slice(rows, self.first_candidate, False)
         size: i64 = self.partners.pairings[self.cursor].partners
         partners: p_u32 = self.partners.lists + (self.partners.ends[self.cursor] - size)
         if size <= WORD_BITS:
@@ -267,7 +285,7 @@ class Router:
         place: i64
         for place in range(size):
             self.space.table[partners[place]] = key_mapping(partners[place], partners[place] > self.cursor)
-        merged: Rows = self.merge_slice(rows, self.cursor)
+        merged: Rows = self.merge_slice(rows, self.cursor, self.wanted[self.cursor] == ALL_ROWS)
         for place in range(size):
             self.space.table[partners[place]] = 0
         return merged
@@ -285,6 +303,8 @@ class Router:
         narrow.evidence = size - self.partners.pairings[self.cursor].later_partners
         narrow.rows = rows
         rows_to_words(self.space, narrow)
+        if self.wanted[self.cursor] != ALL_ROWS:
+            keep_rows_with(bits_of(narrow, narrow.evidence), narrow, narrow)
         merge_bit_rows(self.space, narrow)
         keys: i64 = 0
         index: i64

@@ -12,6 +12,9 @@ if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_i64, p_u32, u32
 
 ROW_HEADER = cython.declare(cython.const[i64], 3)
+# This many cells after any row may be read, though what they hold means nothing.
+OVERREAD = cython.declare(cython.const[i64], 64)
+SPARE_LISTS = cython.declare(cython.const[i64], 8)
 
 # Some rows of one block of cells. Choosing rows copies only their offsets.
 Rows = cython.struct(
@@ -81,41 +84,57 @@ def tally_rows(rows: Rows, tally: p_i64) -> cython.void:
 @cython.nogil
 @cython.exceptval(check=False)
 def index_size(keys: i64, span: i64) -> i64:
-    return 4 * (keys + span + 3)
+    return 4 * (keys + span + 2 * SPARE_LISTS + 1)
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def index_rows(arena: Arena, rows: Rows, first: i64, last: i64, owners_only: cython.bint) -> Index:
+def list_of(key: u32, place: i64, first: i64, span: u32, places: p_i64) -> u32:
+    """Keys out of the range go to spare lists that never grow, which saves a branch for each key.
+
+    There are several, or each such key would wait for the one before it.
+    """
+    shifted: u32 = cython.cast(u32, (key if places == cython.NULL else places[key] - 1) - first)
+    return min(shifted, span + (cython.cast(u32, place) & (SPARE_LISTS - 1)))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def index_rows(
+    arena: Arena, rows: Rows, first: i64, last: i64, owners_only: cython.bint, places: p_i64
+) -> Index:
     """Lists the rows of each key in [first, last), by counting sort. A row's owner is its first key.
 
-    Keys out of the range go to one spare list that never grows, which saves a branch for each key.
+    Unless `places` is NULL, a key stands for the number that it has there, less one.
     """
     span: u32 = last - first
-    starts: p_u32 = cython.cast(p_u32, arena.take(4 * (span + 2)))
+    starts: p_u32 = cython.cast(p_u32, arena.take(4 * (span + SPARE_LISTS + 1)))
     ends: p_u32 = starts + 1
-    memset(starts, 0, 4 * (span + 2))
+    memset(starts, 0, 4 * (span + SPARE_LISTS + 1))
     index: i64
     place: i64
     for index in range(rows.size):
         row: p_u32 = row_at(rows, index)
         for place in range(ROW_HEADER, ROW_HEADER + (1 if owners_only else row[0])):
-            ends[min(span, cython.cast(u32, row[place] - first))] += 1
+            ends[list_of(row[place], place, first, span, places)] += 1
     total: u32 = 0
-    for index in range(span + 1):
-        size: u32 = ends[index]
+    for index in range(span + SPARE_LISTS):
+        size: u32 = ends[index] if index < span else 1
         ends[index] = total
         total += size
-    offsets: p_u32 = cython.cast(p_u32, arena.take(4 * (cython.cast(i64, ends[span]) + 1)))
+    offsets: p_u32 = cython.cast(p_u32, arena.take(4 * cython.cast(i64, total)))
     for index in range(rows.size):
         offset: u32 = rows.offsets[index]
         row = rows.cells + offset
         for place in range(ROW_HEADER, ROW_HEADER + (1 if owners_only else row[0])):
-            key: u32 = min(span, cython.cast(u32, row[place] - first))
-            end: u32 = ends[key]
+            chosen: u32 = list_of(row[place], place, first, span, places)
+            end: u32 = ends[chosen]
             offsets[end] = offset
-            ends[key] = end + (key < span)
+            ends[chosen] = end + (chosen < span)
     return Index(rows.cells, offsets, starts, first)
 
 

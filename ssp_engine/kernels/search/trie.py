@@ -27,6 +27,7 @@ if not cython.compiled:
     from ssp_engine.kernels.search.counting import count_rows
     from ssp_engine.kernels.search.frame import Workspace, number_columns, p_Frame
     from ssp_engine.kernels.search.rows import (
+        OVERREAD,
         ROW_HEADER,
         Index,
         Rows,
@@ -130,7 +131,8 @@ def build_trie(space: Workspace, child: p_Frame) -> cython.bint:
     child.size = (child.width + 64) >> 6  # with a spare bit for keys that are dropped
     node_size: i64 = cython.sizeof(TrieNode) + 8 + 8 * child.size + 4
     capacity: i64 = min(
-        kept_keys_of(child) + child.width + 1, (space.arena.size - space.arena.top) // (2 * node_size)
+        kept_keys_of(child, child.evidence) + child.width + 1,
+        (space.arena.size - space.arena.top) // (2 * node_size),
     )
     if capacity <= child.width or not space.arena.fits(
         capacity * node_size + 4 * child.width + 8 * child.size
@@ -140,9 +142,8 @@ def build_trie(space: Workspace, child: p_Frame) -> cython.bint:
     child.weights = cython.cast(p_i64, space.arena.take(8 * capacity))
     child.words = cython.cast(p_u64, space.arena.take(8 * capacity * child.size))
     columns: p_u64 = cython.cast(p_u64, space.arena.take(8 * child.size))
+    space.map_keys_to_places(child)
     place: i64
-    for place in range(child.width):
-        space.table[child.columns[place].key] = place + 1
     add_trie_node(child, nodes, 0, 0, 0)
     used: i64 = 1
     index: i64 = 0
@@ -174,10 +175,10 @@ def count_trie(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
     for index in range(nodes.size):
         for word in range(frame.size):
             keys += popcount(frame.words[nodes.offsets[index] * frame.size + word])
-    if not space.arena.fits(4 * (keys + (ROW_HEADER + 1) * nodes.size)):
+    if not space.arena.fits(4 * (keys + (ROW_HEADER + 1) * nodes.size + OVERREAD)):
         return False
     offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * nodes.size))
-    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (keys + ROW_HEADER * nodes.size)))
+    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (keys + ROW_HEADER * nodes.size + OVERREAD)))
     end: i64 = 0
     for index in range(nodes.size):
         start: i64 = end
