@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from ssp_engine.memory_options import MemoryOptions
 from ssp_engine.store import Store
 
 if TYPE_CHECKING:
+    from ssp_engine.run.options import Request
     from ssp_engine.run.progress import Status
 
 
@@ -33,27 +35,18 @@ def mine(
 
     A run on files that is stopped or killed resumes when it is called again with the same `output`.
     """
-    from ssp_engine.run.mining import Run
     from ssp_engine.run.options import Request
-    from ssp_engine.run.progress import Reporter, reporter_for
-    from ssp_engine.run.summary import conclude
     from ssp_engine.run.temporary import TemporaryStore
 
-    style = None if callable(progress) or not progress else "auto" if progress is True else progress
+    callback = progress if callable(progress) else None
+    style = None if callback or not progress else "auto" if progress is True else progress
     request = Request.from_keywords({**options, "output": output, "progress": style})
-    reporter = (
-        Reporter(progress)
-        if callable(progress)
-        else reporter_for(None if request.run.quiet else request.run.progress)
-    )
-    run = Run(source, request, _manager(memory), reporter)
     if request.run.output is not None:
-        conclude(run.mine(request.run.output), reporter)
-        return open(request.run.output, memory=memory)
+        return open(_mine(source, request, memory, callback), memory=memory)
     temporary = TemporaryStore(request.run.scratch)
+    request = request._replace(run=replace(request.run, output=temporary.folder, scratch=None))
     try:
-        conclude(run.mine(temporary.folder), reporter)
-        return Store(temporary.folder, _manager(memory), temporary.close)
+        return Store(_mine(source, request, memory, callback), _manager(memory), temporary.close)
     except BaseException:
         temporary.close()
         raise
@@ -62,6 +55,19 @@ def mine(
 def open(path: str | os.PathLike[str], *, memory: int | str | None = None) -> Store:
     """Opens a finished store. `memory` caps what its queries add to the process."""
     return Store(Path(path).expanduser(), _manager(memory))
+
+
+def _mine(
+    source: object, request: "Request", memory: Any, callback: "Callable[[Status], object] | None"
+) -> Path:
+    from ssp_engine.run.mining import Run
+    from ssp_engine.run.progress import Reporter, reporter_for
+    from ssp_engine.run.summary import conclude
+
+    reporter = Reporter(callback) if callback else reporter_for(request.run.progress, quiet=request.run.quiet)
+    finished = Run(source, request, _manager(memory), reporter).mine()
+    conclude(finished, reporter)
+    return finished.folder
 
 
 def _manager(memory: Any) -> MemoryManager:

@@ -58,11 +58,11 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     request = Request.of(lambda options: options_from(arguments, options))
-    reporter = reporter_for(None if request.run.quiet else request.run.progress or "auto")
+    reporter = reporter_for(request.run.progress or "auto", quiet=request.run.quiet)
     mining = CommandRun(arguments.inputs, request, memory_from(arguments), reporter)
     try:
         with explained(), stopping(mining.control, request.run.time_limit, mining.report):
-            finished = mining.mine(request.run.output)
+            finished = mining.mine()
     except SspError as error:
         return mining.report(error)
     conclude(finished, reporter)

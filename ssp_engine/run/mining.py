@@ -46,13 +46,13 @@ class Run:
         if request.run.time_limit is not None:
             self.control.limit_time(request.run.time_limit)
 
-    def mine(self, folder: Path | None) -> Finished:
-        """With no folder, the store is named after the input."""
+    def mine(self) -> Finished:
         with readers.open_input(self.source, self.request.input) as baskets:
             self.piped = baskets.is_stdin
             self.memory.require(_least_memory(baskets), "mining this input")
             identity = identity_of(baskets.fingerprint(), self.request)
-            with claim(folder or Path(f"{baskets.stem}.ssp"), overwrite=self.request.run.overwrite) as place:
+            folder = self.request.run.output or Path(f"{baskets.stem}.ssp")
+            with claim(folder, overwrite=self.request.run.overwrite) as place:
                 if earlier := self._finished_before(place, identity):
                     return Finished(place.folder, earlier, already=True)
                 record = self._work_to_resume(place, identity) or self._start_afresh(place, identity)
@@ -185,9 +185,9 @@ def _closed_itemsets(folder: Path, manifest: Manifest, memory: MemoryManager) ->
     """Under a length limit, the search's own tally leaves out the itemsets that are closed at the limit."""
     if manifest.max_len is None:
         return manifest.closed_itemsets
-    from ssp_engine.analysis.itemsets import count_itemsets
+    from ssp_engine.analysis.itemsets import tally_itemsets
     from ssp_engine.analysis.options import ItemsetOptions
     from ssp_engine.cfp_tree.stored_tree import StoredTree
 
     with closing(StoredTree(folder, memory, manifest)) as tree:
-        return str(count_itemsets(tree, ItemsetOptions()))
+        return str(tally_itemsets(tree, ItemsetOptions()).itemsets)

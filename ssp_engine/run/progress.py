@@ -184,8 +184,10 @@ class JsonReporter(Reporter):
         say(json.dumps({"event": event, **fields}))
 
 
-def reporter_for(style: str | None) -> Reporter:
-    """`style` is that of --progress, or None for silence."""
-    if style == "auto":
-        return TerminalReporter() if sys.stderr.isatty() else PlainReporter()
-    return {None: Reporter, "plain": PlainReporter, "json": JsonReporter}[style]()
+def reporter_for(style: str | None, *, quiet: bool = False) -> Reporter:
+    """`style` is that of --progress. Asking for JSON outweighs `quiet`, as a program will be reading it."""
+    if style == "json":
+        return JsonReporter()
+    if quiet or style is None:
+        return Reporter()
+    return TerminalReporter() if style == "auto" and sys.stderr.isatty() else PlainReporter()
