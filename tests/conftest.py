@@ -1,13 +1,52 @@
 import functools
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import cython_emulator
 from ssp_engine import kernels
 from ssp_engine.kernels.units import UNITS
+from ssp_engine.search.allowance import Allowance
+from ssp_engine.search.context import Context
+from ssp_storage.spool import Spool
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--force-spilling", action="store_true", help="mine out of core however small the data")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forced_spilling(request):
+    """With the option, the root never fits in memory, and every waiting row goes through LMDB."""
+    forcing = SimpleNamespace(on=request.config.getoption("--force-spilling"))
+    real_allowance, real_append = Context.allowance, Spool.append
+
+    def allowance(context, node):
+        found = real_allowance(context, node)
+        if forcing.on and not node.path:
+            limit = min(found.partition, max(64, 2 * sum(node.counts)))
+            found.__class__ = type("Squeezed", (Allowance,), {"partition": limit})
+        return found
+
+    def append(spool, piece):
+        real_append(spool, piece)
+        if forcing.on:
+            spool._area.spill([spool], spool.resident_bytes)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if forcing.on:
+            patch.setattr(Context, "allowance", allowance)
+            patch.setattr(Spool, "append", append)
+        yield forcing
+
+
+@pytest.fixture(autouse=True)
+def _unforced(request, forced_spilling, monkeypatch):
+    if request.node.get_closest_marker("unforced"):
+        monkeypatch.setattr(forced_spilling, "on", False)
 
 
 @pytest.fixture(scope="session")

@@ -109,6 +109,11 @@ class MemoryManager:
             if not self._outside:
                 self._unreserved = max(self._baseline, used - self.reserved)
 
+    def take_stock(self) -> None:
+        """Between phases, when what is reserved is also resident: all the rest is counted as there to stay."""
+        self.reconcile()
+        self._baseline = self._unreserved
+
     def yield_to_pressure(self) -> None:
         """Spills, and works in less room, for as long as the machine is short of memory."""
         spare = machine.available_memory() - PRESSURE_FLOOR

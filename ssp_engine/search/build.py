@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
 def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, page_file: Path) -> Outcome:
     """Goes on from the checkpoint in the scratch folder, and leaves one there if it has to stop."""
     memory, width = resources.memory, len(coded.frequent)
+    memory.take_stock()
     # A map from codes to keys, and one more while pairs are counted; the root's columns and their work.
     root_size = 8 * len(coded.item_of_code) + 24 * width
     memory.require(

@@ -28,7 +28,7 @@ DELIVERED_ROW_BYTES = 6
 
 
 class Wanted(IntEnum):
-    """Which of its rows a key gets. Those with no later partner can only show that its own entry is not closed."""
+    """Which rows a key gets. One with no later partner can only show that its own entry is not closed."""
 
     NO_ROWS = 0
     ROWS_WITH_CANDIDATES = 1
@@ -53,6 +53,8 @@ def plan_delivery(
     if routing == "push-right" or (routing == "auto" and context.options.strategy != "dynamic"):
         return None
     allowance = context.allowance(level.node)
+    if routing == "auto" and _is_best_mined_as_it_lies(level, allowance):
+        return None
     counting = PairCounting(context, level)
     if routing == "auto" and not _worth_counting_pairs(level, allowance, counting):
         return None
@@ -77,17 +79,16 @@ def _moves_per_row(level: Level, allowance: Allowance) -> float:
     return max(1, _row_length(level) * share / -math.log1p(-share))
 
 
+def _is_best_mined_as_it_lies(level: Level, allowance: Allowance) -> bool:
+    dense = level.node.width <= DENSE_WIDTH or _row_length(level) >= DENSE_SHARE * level.node.width
+    return level.source.load <= allowance.partition and (dense or level.source.load <= CACHED_LOAD)
+
+
 def _worth_counting_pairs(level: Level, allowance: Allowance, counting: PairCounting) -> bool:
-    width, load, length = level.node.width, level.source.load, _row_length(level)
-    if load > allowance.partition:
+    if level.source.load > allowance.partition:
         return counting.least_tiles * TILE_COST <= _moves_per_row(level, allowance)
-    dense = width <= DENSE_WIDTH or length >= DENSE_SHARE * width
-    return (
-        load > CACHED_LOAD
-        and not dense
-        and counting.least_tiles == 1
-        and counting.matrix_size <= load * length / 4
-    )
+    # Going through the counters must cost less than going through the rows' pairs.
+    return counting.least_tiles == 1 and counting.matrix_size <= level.source.load * _row_length(level) / 4
 
 
 def _size_delivery(
@@ -95,9 +96,7 @@ def _size_delivery(
 ) -> Delivery:
     node = level.node
     # Below 1 where rows are weighted.
-    rows_per_basket = min(
-        1, level.source.load / kernels.total_load(node.count // 1024 + 1, sum(node.counts) // 1024) / 1024
-    )
+    rows_per_basket = min(1, level.source.load / node.count / kernels.total_load(1, int(_row_length(level))))
     wanted, volumes = bytearray(node.width), array("d", bytes(8 * node.width))
     for key in (key for keys in unfinished for key in keys):
         all_partners, later_partners, pair_total, highest = partners.pairing(key)
@@ -119,5 +118,6 @@ def _beats_push_right(context: Context, level: Level, allowance: Allowance, volu
     if level.source.load <= allowance.partition:
         # Nothing need move, so delivery must not spill, and must shrink what each entry's count reads.
         return volume <= min(allowance.room / 4, packed * _row_length(level) / 2)
+    # Push-right needs room for the packed rows once, so a delivery no larger is no worse for the disk.
     disk_room = context.resources.disk.room(context.resources.scratch)
-    return volume < packed * _moves_per_row(level, allowance) and volume <= disk_room
+    return volume < packed * _moves_per_row(level, allowance) and volume <= max(packed, disk_room)

@@ -4,6 +4,7 @@ import threading
 from array import array
 from collections import deque
 from collections.abc import Iterable
+from contextlib import closing, suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,7 +37,6 @@ class Ledger:
 
     def __init__(self, resources: Resources, page_file: Path, root: Node, settings: list[int | None]) -> None:
         self._resources = resources
-        self._checkpoint = resources.scratch / CHECKPOINT_NAME
         self._settings = [*settings, root.count, root.width, sum(root.counts) % 2**63]
         self._lock = threading.Lock()
         saved = self._restore(page_file)
@@ -113,35 +113,40 @@ class Ledger:
                 return
             self.changed = False
             document = {
-                "settings": self._settings,
                 "pages": self.pages.seal(),
                 "outline": self.outline.to_document(),
                 "partitions": self.partitions,
             }
         self.pages.sync()
-        write_document(self._checkpoint, document)
+        self.keep(CHECKPOINT_NAME, document)
+
+    def keep(self, name: str, document: dict[str, Any]) -> None:
+        """Saves something for a later attempt at the same search."""
+        write_document(self._resources.scratch / name, {"settings": self._settings, **document})
+
+    def kept(self, name: str) -> dict[str, Any] | None:
+        with suppress(FileNotFoundError, DamagedStoreError):
+            document = read_document(self._resources.scratch / name)
+            if document["settings"] == self._settings:
+                return document
+        return None
 
     def _restore(self, page_file: Path) -> dict[str, Any] | None:
-        try:
-            saved = read_document(self._checkpoint)
-            if saved["settings"] == self._settings:
+        if saved := self.kept(CHECKPOINT_NAME):
+            with suppress(DamagedStoreError):
                 self._check_pages(page_file, saved["pages"])
                 return saved
-        except FileNotFoundError:
-            return None
-        except DamagedStoreError:
+        with suppress(FileNotFoundError):
+            (self._resources.scratch / CHECKPOINT_NAME).unlink()
             self._resources.control.note("The checkpoint is damaged, so the search starts again.")
-        self._checkpoint.unlink()
         return None
 
     def _check_pages(self, page_file: Path, pages: int) -> None:
-        reader, page = PageReader(page_file, pages), memoryview(bytearray(PAGE_SIZE))
-        try:
+        page = memoryview(bytearray(PAGE_SIZE))
+        with closing(PageReader(page_file, pages)) as reader:
             for number in range(pages):
                 self._resources.control.check()
                 reader.read_page(number, page)
-        finally:
-            reader.close()
 
 
 def _claim(segment: Segment, extents: deque[Extent], size: int) -> None:

@@ -1,6 +1,7 @@
 """Counts a level's pairs, in as many tiles of the triangular matrix as the memory calls for."""
 
 import threading
+import time
 from array import array
 from bisect import bisect
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from contextlib import ExitStack
 from itertools import accumulate
 
 from ssp_engine.kernels import search as kernels
+from ssp_engine.memory import MIB
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Level, even_ranges
 from ssp_engine.search.stream import Batches, Stream
@@ -16,6 +18,10 @@ from ssp_engine.search.stream import Batches, Stream
 FREQUENT_PAIRS_SHARE = 1 / 16
 # Threads share a tile, and lock one stripe of its keys at a time. With this many each they rarely meet.
 STRIPES_PER_THREAD = 8
+# The root's frequent pairs are kept for a resumed run if they were slow to count, and fit the least budget.
+KEPT_NAME = "frequent-pairs"
+WORTH_KEEPING_SECONDS = 1.0
+MAX_KEPT_BYTES = 4 * MIB
 
 
 class PairCounting:
@@ -36,23 +42,45 @@ class PairCounting:
         memory = context.resources.memory
         overhead = keep.enter_context(memory.allocate(kernels.partners_overhead(width), "frequent pairs"))
         partners = kernels.Partners(overhead.view, width, context.min_count)
-        tiles = self._tiles()
-        room = min(4 * width * width, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
-        with memory.allocate(room, "frequent pairs") as pairs:
-            filled = 0
-            for done, keys in enumerate(tiles):
-                size = self._starts[keys.stop] - self._starts[keys.start]
-                with memory.allocate(size, "counting pairs") as counters:
-                    self._count(
-                        counters.view, keys, context.reporter(self._node, "counting pairs", done, len(tiles))
-                    )
-                    found = partners.gather(self._open_tile(counters.view, keys), pairs.view[filled:])
-                if found < 0:
-                    return None
-                filled += found
-            lists = keep.enter_context(memory.allocate(filled, "frequent pairs"))
-            partners.list_by_key(pairs.view[:filled], lists.view)
+        with ExitStack() as held:
+            pairs = self._restored(overhead.view, held)
+            if pairs is None:
+                pairs = self._counted(partners, overhead.view, held)
+            if pairs is None:
+                return None
+            partners.list_by_key(
+                pairs, keep.enter_context(memory.allocate(len(pairs), "frequent pairs")).view
+            )
         return partners
+
+    def _counted(
+        self, partners: "kernels.Partners", pairings: memoryview, held: ExitStack
+    ) -> memoryview | None:
+        context, node, memory = self._context, self._node, self._context.resources.memory
+        started, tiles, filled = time.monotonic(), self._tiles(), 0
+        room = min(4 * node.width**2, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
+        pairs = held.enter_context(memory.allocate(room, "frequent pairs")).view
+        for done, keys in enumerate(tiles):
+            with memory.allocate(
+                self._starts[keys.stop] - self._starts[keys.start], "counting pairs"
+            ) as counters:
+                self._count(counters.view, keys, context.reporter(node, "counting pairs", done, len(tiles)))
+                found = partners.gather(self._open_tile(counters.view, keys), pairs[filled:])
+            if found < 0:
+                return None
+            filled += found
+        if not node.path and time.monotonic() - started >= WORTH_KEEPING_SECONDS and filled <= MAX_KEPT_BYTES:
+            with memory.reserve(2 * (filled + len(pairings)), "frequent pairs"):
+                context.ledger.keep(KEPT_NAME, {"pairings": pairings, "pairs": pairs[:filled]})
+        return pairs[:filled]
+
+    def _restored(self, pairings: memoryview, held: ExitStack) -> memoryview | None:
+        """The root's frequent pairs from an earlier attempt."""
+        if self._node.path or not (saved := self._context.ledger.kept(KEPT_NAME)):
+            return None
+        held.enter_context(self._context.resources.memory.reserve(len(saved["pairs"]), "frequent pairs"))
+        pairings[:] = saved["pairings"]
+        return memoryview(saved["pairs"])
 
     def _tiles(self) -> list[range]:
         tiles: list[range] = []

@@ -38,22 +38,22 @@ class SpoolArea:
         return Spool(self, next(self._owners))
 
     def spill(self, spools: Iterable["Spool"], wanted: int) -> int:
-        """Spills spools, in the order given, until `wanted` bytes are free. Returns the bytes freed."""
+        """Spills the spools, in the order given, until `wanted` bytes are free. Returns how many are."""
         with self.lock:
             chosen, freed = [], 0
-            for spool in spools:
+            for spool, index in ((spool, index) for spool in spools for index in spool.resident):
                 if freed >= wanted:
                     break
-                if spool.resident_bytes:
-                    chosen.append(spool)
-                    freed += spool.resident_bytes
+                chosen.append((spool, index))
+                freed += _resident(spool.block_sizes[index])
             self.file.write(
-                ((spool.owner, index), memoryview(block)[: spool.block_sizes[index]])
-                for spool in chosen
-                for index, block in spool.resident.items()
+                ((spool.owner, index), memoryview(spool.resident[index])[: spool.block_sizes[index]])
+                for spool, index in chosen
             )
-            for spool in chosen:
-                spool.drop_resident()
+            for spool, index in chosen:
+                del spool.resident[index]
+                spool.resident_bytes -= _resident(spool.block_sizes[index])
+            self.book(-freed)
             return freed
 
     def scatter(self, data: memoryview, ends: Sequence[int], spools: Sequence["Spool"]) -> None:
@@ -103,11 +103,6 @@ class Spool:
             else:
                 self._area.file.read((self.owner, index), into)
 
-    def drop_resident(self) -> None:
-        self.resident = {}
-        self._area.book(-self.resident_bytes)
-        self.resident_bytes = 0
-
     def clear(self, *, reuse_disk: bool = False) -> None:
         """Ends the spool's life. Its spilled blocks stay until the file closes, unless `reuse_disk`."""
         with self._area.lock:
@@ -116,6 +111,7 @@ class Spool:
                 self._area.file.delete(
                     ((self.owner, i), size) for i, size in blocks if i not in self.resident
                 )
-            self.drop_resident()
-            self.size = 0
+            self.resident = {}
+            self._area.book(-self.resident_bytes)
+            self.size = self.resident_bytes = 0
             self.block_sizes = array("I")

@@ -26,7 +26,7 @@ def small_case(seed):
 
 
 @functools.cache
-def wide_case(seed, items=150, baskets=60):
+def wide_case(seed, items=150, baskets=30):
     """More columns than a word has bits, in overlapping groups."""
     rng = random.Random(seed)
     groups = [rng.sample(range(items), rng.randint(2, items * 2 // 3)) for _ in range(4)]
@@ -35,6 +35,10 @@ def wide_case(seed, items=150, baskets=60):
         for _ in range(baskets)
     ]
     return coded_input([sorted(row) for row in rows], rng.choice([1, 2, 8]))
+
+
+def test_forced_spilling_really_spills(forced_spilling):
+    assert (search(coded_input(TALK, 3)).spilled > 0) == forced_spilling.on
 
 
 def test_the_talks_example_has_nine_closed_itemsets():

@@ -1,0 +1,97 @@
+"""A stopped search goes on from its checkpoint, under any other settings, to the same tree."""
+
+import itertools
+import random
+import re
+
+import pytest
+from search_harness import search, shrink
+
+from oracle import coded_input, reference_tree
+from ssp_engine.control import Control
+from ssp_engine.errors import DiskLimitError, StoppedError
+from ssp_engine.search import miner, pair_counting
+
+
+class StopsAfter(Control):
+    def __init__(self, checks):
+        super().__init__()
+        self.calls = itertools.count(checks, -1)
+
+    def stopping(self):
+        if next(self.calls) <= 0:
+            self.stop(StoppedError("Stopped."))
+        return super().stopping()
+
+
+def dense(seed, items=14, baskets=60, length=7, min_count=2):
+    rng = random.Random(seed)
+    return coded_input([rng.sample(range(items), length) for _ in range(baskets)], min_count)
+
+
+def stop_midway(coded, folder, monkeypatch, checks=200):
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
+        patch.setattr(miner, "EFFORT", 1)
+        search(coded, folder, control=StopsAfter(checks))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_attempt_may_run_another_way(seed, tmp_path, monkeypatch):
+    rng, coded, max_len = random.Random(seed), dense(seed), [None, 4][seed % 2]
+    monkeypatch.setattr(miner, "EFFORT", 1)
+    monkeypatch.setattr(pair_counting, "WORTH_KEEPING_SECONDS", 0)
+    for attempt in range(200):
+        shrink(monkeypatch, partition=rng.choice([1500, 3000, 10**6]), arena=rng.choice([800, 10**6]))
+        way = {
+            "strategy": rng.choice(["naive", "static", "dynamic"]),
+            "routing": rng.choice(["auto", "deliver"]),
+        }
+        try:
+            control = StopsAfter(rng.randrange(400))
+            found = search(coded, tmp_path, rng.choice([1, 3]), control, max_len=max_len, **way)
+        except StoppedError:
+            continue
+        assert attempt > 1
+        assert found.tree == reference_tree(coded, max_len)
+        return
+    pytest.fail("the attempts made no headway")
+
+
+@pytest.mark.parametrize("damaged", ["checkpoint", "tree"])
+def test_a_damaged_checkpoint_means_starting_again(damaged, tmp_path, monkeypatch):
+    coded, notes = dense(0, items=18, baskets=150), []
+    stop_midway(coded, tmp_path, monkeypatch, checks=1500)
+    content = bytearray((tmp_path / damaged).read_bytes())
+    content[40] ^= 1
+    (tmp_path / damaged).write_bytes(content)
+    assert search(coded, tmp_path, control=Control(on_note=notes.append)).tree == reference_tree(coded)
+    assert "damaged" in notes[0]
+
+
+def test_a_checkpoint_of_another_threshold_is_not_used(tmp_path, monkeypatch):
+    stop_midway(dense(0), tmp_path, monkeypatch)
+    assert search(dense(0, min_count=3), tmp_path).tree == reference_tree(dense(0, min_count=3))
+
+
+def test_kept_pairs_are_not_counted_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(pair_counting, "WORTH_KEEPING_SECONDS", 0)
+    expected = search(dense(1), tmp_path, routing="deliver").tree
+    monkeypatch.delattr(pair_counting.PairCounting, "_count")
+    shrink(monkeypatch, partition=10**6)
+    assert search(dense(1), tmp_path, routing="deliver").tree == expected
+
+
+@pytest.mark.unforced
+def test_the_disk_limit_stops_the_search_with_advice_that_fits(tmp_path, monkeypatch):
+    monkeypatch.setattr(miner, "OUTPUT_BYTES", 0)
+    monkeypatch.setattr(miner, "RECORDS_BYTES", 2000)
+    coded, limit = dense(0, items=26, baskets=400, length=15, min_count=8), 200_000
+    with pytest.raises(DiskLimitError, match="--max-disk") as stop:
+        search(coded, tmp_path, disk=limit)
+    assert limit / 2 < (tmp_path / "tree").stat().st_size <= limit + 16384
+    min_count, max_len = map(
+        int, re.search(r"--min-count (\d+) or --max-len (\d+)", str(stop.value)).groups()
+    )
+    assert search(dense(0, items=26, baskets=400, length=15, min_count=min_count), disk=limit).tree[2] > 0
+    assert search(coded, disk=limit, max_len=max_len).tree[2] > 0
+    assert search(coded, tmp_path).tree == search(coded).tree
