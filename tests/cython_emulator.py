@@ -192,7 +192,7 @@ def as_utf8(text, size):
 
 
 def memmove(target, source, size):
-    target._span(size)[:] = bytes(source._span(size))
+    target._span(size)[:] = source[:size] if isinstance(source, bytes) else bytes(source._span(size))
 
 
 def memset(target, value, size):

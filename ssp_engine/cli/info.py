@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ssp_engine.cli.arguments import Parser
-from ssp_engine.cli.messages import say
 from ssp_engine.cli.querying import add_json, add_store, open_store
 from ssp_engine.errors import StoreError
+from ssp_engine.printable import say
 from ssp_engine.quantities import format_size
 from ssp_engine.store_folder import State, state_of
 from ssp_engine.store_info import info_of_unfinished

@@ -9,9 +9,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ssp_engine.cli.arguments import Parser, add_options, options_from
-from ssp_engine.cli.messages import say
 from ssp_engine.errors import StoppedError
 from ssp_engine.options import Options
+from ssp_engine.printable import say
 from ssp_engine.results import Results
 from ssp_engine.results.destination import opened
 from ssp_engine.results.options import OutputOptions

@@ -4,9 +4,8 @@ import json
 from argparse import Namespace
 
 from ssp_engine.cli.arguments import Parser
-from ssp_engine.cli.messages import say
 from ssp_engine.cli.querying import add_json, add_store, open_store
-from ssp_engine.printable import printable
+from ssp_engine.printable import printable, say
 
 
 def configure(parser: Parser) -> None:

@@ -45,6 +45,17 @@ UNITS = {
             "parse/objects.py",
         ]
     ),
+    "formats": Unit(
+        [
+            "primitives.py",
+            "query/measures.py",
+            "formats/digits.py",
+            "formats/pieces.py",
+            "formats/names.py",
+            "formats/tails.py",
+            "formats/lines.py",
+        ]
+    ),
     "generate": Unit(["primitives.py", "generate/baskets.py"]),
     "query": Unit(
         [

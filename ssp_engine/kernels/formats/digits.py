@@ -7,7 +7,17 @@ import cython
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import bit, i64, lowest_bit, p_u8, p_u64, popcount, u64
+    from ssp_engine.kernels.primitives import (
+        address_of,
+        bit,
+        i64,
+        lowest_bit,
+        p_f64,
+        p_u8,
+        p_u64,
+        popcount,
+        u64,
+    )
 
 NUMBER_ROOM = cython.declare(cython.const[i64], 40)
 
@@ -185,3 +195,12 @@ def write_float(out: p_u8, bits: u64, powers: p_u64) -> p_u8:
         out[index] = out[index + 1]
     out[number.exponent + 1] = ord(".")
     return rest + max(more, number.exponent + 1)
+
+
+def float_text(value: float, powers: bytes) -> str:
+    """One finite float, as a line would have it."""
+    buffer = bytearray(NUMBER_ROOM)
+    out: p_u8 = address_of(buffer)
+    cython.cast(p_f64, out)[0] = value
+    end: p_u8 = write_float(out, cython.cast(p_u64, out)[0], cython.cast(p_u64, address_of(powers)))
+    return buffer[: end - out].decode()

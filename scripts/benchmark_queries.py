@@ -1,0 +1,258 @@
+"""Measures what is asked of a finished store, and races rule mining against the peers.
+
+    python scripts/benchmark_queries.py [PART...] [--data FOLDER] [--work FOLDER] [--repeats N]
+
+The parts are lookups, duckdb, recommend, start-up, size, rules, mlxtend and cap; by default, all.
+`--data` holds the public sets (fimi/ and wild/). `--work` keeps inputs and stores between runs, and
+needs 40 GB free for the largest rule file. Borgelt's fpgrowth and eclat are used if they are on PATH.
+"""
+
+import argparse
+import compileall
+import gzip
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import ssp_engine as ssp
+from measure import SSP, Measurement, measure
+
+ROOT = Path(__file__).resolve().parents[1]
+LARGE_STORE = ("chess", 800)  # over 10 million closed itemsets
+# The data, the minimum count, and the minimum confidence in percent.
+RULE_RACES = [
+    ("chess", 1500, 80),
+    ("connect", 52000, 95),
+    ("mushroom", 400, 80),
+    ("retail", 3, 80),
+    ("T10I4D100K", 3, 80),
+    ("T20I10D1m", 1000, 80),
+    ("T10I4D5m", 1000, 80),
+]
+MLXTEND_RACES = [("chess", 2200, 80), ("retail", 20, 50), ("T10I4D100K", 50, 80)]
+HUNDRED_MILLION_RULES = ("chess", 1200, 80)
+PEER_CUT_OFF = 300
+
+MLXTEND_SCRIPT = """
+import sys, pandas
+from mlxtend.frequent_patterns import association_rules, fpgrowth
+from mlxtend.preprocessing import TransactionEncoder
+path, count, confidence, out = sys.argv[1:]
+baskets = [line.split() for line in open(path)]
+encoder = TransactionEncoder().fit(baskets)
+frame = pandas.DataFrame(encoder.transform(baskets), columns=encoder.columns_)
+itemsets = fpgrowth(frame, (int(count) - 0.5) / len(baskets), use_colnames=True)
+# A hair less, as mlxtend loses rules that are exactly at the threshold.
+association_rules(itemsets, min_threshold=int(confidence) / 100 - 1e-12).to_csv(out, index=False)
+"""
+
+
+def timed(call: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
+
+
+def warm_times(call: Callable[[list[str]], object], questions: list[list[str]]) -> list[float]:
+    for question in questions:
+        call(question)
+    return sorted(timed(call, question) for question in questions)
+
+
+def lines_in(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b""))
+
+
+def require_equal(counts: Iterable[int]) -> None:
+    if len(distinct := set(counts)) > 1:
+        raise SystemExit(f"The results differ in size: {sorted(distinct)}")
+
+
+class Bench:
+    def __init__(self, data: Path, work: Path, repeats: int) -> None:
+        self.data = data
+        self.work = work
+        self.repeats = repeats
+        self.out = work / "benchmark-queries.out"
+
+    def input(self, name: str) -> Path:
+        if name == "groceries":
+            return self.data / "wild" / "groceries.csv"
+        path, packed = self.work / f"{name}.dat", self.data / "fimi" / f"{name}.dat.gz"
+        if not path.exists() and packed.exists():
+            path.write_bytes(gzip.decompress(packed.read_bytes()))
+        elif not path.exists():
+            measure([*SSP, "generate", name, "-o", path]).checked()
+        return path
+
+    def store(self, name: str, count: int) -> ssp.Store:
+        return ssp.mine(self.input(name), output=self.work / f"{name}-{count}.ssp", min_count=count)
+
+    def baskets(self, name: str) -> list[list[str]]:
+        lines = self.input(name).read_text().splitlines()
+        return [line.strip().split("," if name == "groceries" else None) for line in lines]
+
+    def best(self, *commands: list[object], cut_off: float | None = None) -> tuple[float, float]:
+        """The least seconds that the commands take one after another, and their peak in MiB."""
+        rounds: list[list[Measurement]] = []
+        while len(rounds) < self.repeats and sum(run.seconds for runs in rounds for run in runs) < 30:
+            self.out.unlink(missing_ok=True)
+            shutil.rmtree(self.work / "race.ssp", ignore_errors=True)
+            rounds.append([measure(command, cut_off).checked() for command in commands])
+        seconds = min(sum(run.seconds for run in runs) for runs in rounds)
+        return seconds, max(run.peak_mib for runs in rounds for run in runs)
+
+    def file_to_rules(self, name: str, count: int, confidence: int, *flags: object) -> tuple[float, float]:
+        store = self.work / "race.ssp"
+        return self.best(
+            [*SSP, "mine", self.input(name), "-o", store, "--min-count", count, "--quiet"],
+            [*SSP, "rules", store, "--min-confidence", f"{confidence}%", "-o", self.out, *flags],
+        )
+
+    def lookups(self) -> None:
+        rng = random.Random(0)
+        with self.store(*LARGE_STORE) as store:
+            baskets = self.baskets(LARGE_STORE[0])
+            drawn = [rng.sample(rng.choice(baskets), rng.randint(1, 12)) for _ in range(100_000)]
+            frequent = [items for items in drawn if store.count(items)][:10_000]
+            print(f"{store.info()['closed_itemsets']:,} closed itemsets")
+            for label, questions in [("frequent itemsets", frequent), ("any itemsets", drawn[:10_000])]:
+                times = warm_times(store.count, questions)
+                print(
+                    f"count of {label}: median {1e6 * statistics.median(times):.1f} µs, "
+                    f"99th percentile {1e6 * times[len(times) * 99 // 100]:.1f} µs"
+                )
+
+    def duckdb(self) -> None:
+        """Both sides give an Arrow table. DuckDB has all cores, and the file in the system's cache."""
+        import duckdb
+
+        rng = random.Random(0)
+        with self.store(*LARGE_STORE) as store:
+            store.itemsets().write(self.out, "parquet")
+            items = [row.items[0] for row in store.itemsets("all", max_len=1)]
+            query = f"from read_parquet('{self.out}') where list_has_all(items, ?)"
+            connection = duckdb.connect()
+            ratios = []
+            for size in [1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 5]:
+                while not store.count(wanted := rng.sample(items, size)):
+                    pass
+                contenders = [
+                    store.itemsets(contains=wanted).to_arrow,
+                    lambda wanted=wanted: connection.execute(query, [wanted]).to_arrow_table(),
+                ]
+                require_equal(sizes := [len(run()) for run in contenders])
+                ours, theirs = (min(timed(run) for _ in range(self.repeats)) for run in contenders)
+                ratios.append(theirs / ours)
+                print(
+                    f"contains {' '.join(wanted):15} {sizes[0]:>10,} rows  {1e3 * ours:8.1f} ms  "
+                    f"DuckDB {1e3 * theirs:8.1f} ms  {ratios[-1]:7.1f}x"
+                )
+        print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
+
+    def recommend(self) -> None:
+        for name, count in [("retail", 10), ("retail", 3), ("groceries", 10), ("groceries", 3)]:
+            baskets = random.Random(0).sample(self.baskets(name), 1000)
+            with self.store(name, count) as store:
+                times = warm_times(lambda basket: list(store.recommend(basket, top=10)), baskets)
+                together = timed(lambda baskets: list(store.recommend_many(baskets, top=10)), baskets)
+            print(
+                f"{name} at {count}, top 10 for a real basket: median {1e3 * statistics.median(times):.2f} ms, "
+                f"90th percentile {1e3 * times[900]:.2f} ms; mean in a batch {together:.2f} ms"
+            )
+
+    def start_up(self) -> None:
+        with self.store(*LARGE_STORE) as store:
+            commands = [[*SSP, "support", store.path, 5, 7, 29], [sys.executable, "-c", "import numpy"]]
+        rounds = [[measure(command).checked().seconds for command in commands] for _ in range(21)]
+        ours, numpy = map(statistics.median, zip(*rounds, strict=True))
+        print(f"ssp support {1e3 * ours:.0f} ms, import numpy {1e3 * numpy:.0f} ms: {ours / numpy:.2f} of it")
+
+    def size(self) -> None:
+        with self.store(*LARGE_STORE) as store:
+            store.itemsets().write(self.out, "fimi")
+            stored, text = store.info()["store_bytes"], self.out.stat().st_size
+        print(f"store {stored / 1e6:.1f} MB, FIMI text {text / 1e6:.1f} MB: {stored / text:.2f} of it")
+
+    def rules(self) -> None:
+        """Like for like is a line with the count, confidence and lift. The default CSV has 17 measures."""
+        peers = [name for name in ("fpgrowth", "eclat") if shutil.which(name)]
+        if not peers:
+            print("Neither fpgrowth nor eclat is on PATH.")
+        for name, count, confidence in RULE_RACES if peers else []:
+            ours, peak = self.file_to_rules(name, count, confidence, "--format", "fimi")
+            rules = lines_in(self.out)
+            with_all, _ = self.file_to_rules(name, count, confidence, "--format", "csv")
+            flags = ["-tr", "-o", "-m2", f"-s-{count}", f"-c{confidence}", "-v (%a, %c, %l)"]
+            best, cut_off = (float("inf"), 0.0, ""), PEER_CUT_OFF
+            for peer in peers:
+                seconds, their_peak = self.best([peer, *flags, self.input(name), self.out], cut_off=cut_off)
+                if seconds < cut_off:
+                    their_rules = lines_in(self.out)
+                    best, cut_off = (seconds, their_peak, peer), seconds
+            print(
+                f"{name} at {count}, {confidence}%: {rules:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
+                f"{best[2]} {their_rules:,} in {best[0]:.2f} s and {best[1]:.0f} MiB: {best[0] / ours:.1f}x. "
+                f"CSV with all measures {with_all:.2f} s: {best[0] / with_all:.1f}x"
+            )
+
+    def mlxtend(self) -> None:
+        for name, count, confidence in MLXTEND_RACES:
+            ours, peak = self.file_to_rules(name, count, confidence, "--max-consequent-len", 0)
+            lines = lines_in(self.out)
+            script = [sys.executable, "-c", MLXTEND_SCRIPT, self.input(name), count, confidence, self.out]
+            theirs, their_peak = self.best(script)
+            require_equal([lines, lines_in(self.out)])
+            print(
+                f"{name} at {count}, {confidence}%: {lines - 1:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
+                f"mlxtend {theirs:.1f} s and {their_peak:.0f} MiB: {theirs / ours:.0f}x"
+            )
+
+    def cap(self) -> None:
+        name, count, confidence = HUNDRED_MILLION_RULES
+        with self.store(name, count) as store:
+            command = [*SSP, "rules", store.path, "--min-confidence", f"{confidence}%", "--memory", "128MiB"]
+            rules = store.rules(min_confidence=f"{confidence}%").count()
+        for format in ("fimi", "csv", "parquet"):
+            self.out.unlink(missing_ok=True)
+            run = measure([*command, "--format", format, "-o", self.out]).checked()
+            print(
+                f"{rules:,} rules as {format}: {self.out.stat().st_size / 1e9:.1f} GB in {run.seconds:.1f} s, "
+                f"peak {run.peak_mib:.0f} MiB of 128"
+            )
+
+
+PARTS = ["lookups", "duckdb", "recommend", "start-up", "size", "rules", "mlxtend", "cap"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
+    parser.add_argument("--work", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"{unknown.pop()} is not one of {', '.join(PARTS)}")
+    for package in ("ssp_engine", "storage"):  # an installed package has its bytecode
+        compileall.compile_dir(ROOT / package, quiet=1)
+    with tempfile.TemporaryDirectory() as temporary:
+        bench = Bench(arguments.data, arguments.work or Path(temporary), arguments.repeats)
+        bench.work.mkdir(exist_ok=True)
+        try:
+            for part in arguments.parts or PARTS:
+                print(f"\n{part}", flush=True)
+                getattr(bench, part.replace("-", "_"))()
+        finally:
+            bench.out.unlink(missing_ok=True)
+            shutil.rmtree(bench.work / "race.ssp", ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()
