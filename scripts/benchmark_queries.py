@@ -29,7 +29,7 @@ RULE_RACES = [
     ("chess", 1500, 80),
     ("connect", 52000, 95),
     ("mushroom", 400, 80),
-    ("retail", 3, 80),
+    ("retail", 4, 80),
     ("T10I4D100K", 3, 80),
     ("T20I10D1m", 1000, 80),
     ("T10I4D5m", 1000, 80),
@@ -163,7 +163,7 @@ class Bench:
                 times = warm_times(lambda basket: list(store.recommend(basket, top=10)), baskets)
                 together = timed(lambda baskets: list(store.recommend_many(baskets, top=10)), baskets)
             print(
-                f"{name} at {count}, top 10 for a real basket: median {1e3 * statistics.median(times):.2f} ms, "
+                f"{name} at {count}, top 10 of a real basket: median {1e3 * times[500]:.2f} ms, "
                 f"90th percentile {1e3 * times[900]:.2f} ms; mean in a batch {together:.2f} ms"
             )
 
@@ -198,8 +198,8 @@ class Bench:
                     best, cut_off = (seconds, their_peak, peer), seconds
             print(
                 f"{name} at {count}, {confidence}%: {rules:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
-                f"{best[2]} {their_rules:,} in {best[0]:.2f} s and {best[1]:.0f} MiB: {best[0] / ours:.1f}x. "
-                f"CSV with all measures {with_all:.2f} s: {best[0] / with_all:.1f}x"
+                f"{best[2]} {their_rules:,} in {best[0]:.2f} s and {best[1]:.0f} MiB: "
+                f"{best[0] / ours:.1f}x. With all measures {with_all:.2f} s: {best[0] / with_all:.1f}x"
             )
 
     def mlxtend(self) -> None:

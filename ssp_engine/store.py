@@ -37,8 +37,8 @@ class Store:
         self, folder: Path, memory: MemoryManager, on_close: Callable[[], object] | None = None
     ) -> None:
         self.path = folder
-        self._manifest = finished_manifest(folder)
-        self._tree: StoredTree | None = StoredTree(folder, memory, self._manifest)
+        self._tree: StoredTree | None = StoredTree(folder, memory, finished_manifest(folder))
+        self._manifest = self._tree.manifest
         self._info = info_of(self._manifest, folder)
         self._on_close = on_close
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
+from ssp_storage.pages import PAGE_SIZE
 
 FROM_MANIFEST = ("transactions", "items", "frequent_items", "min_count", "max_len")
 
@@ -13,7 +14,7 @@ def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
         "complete": True,
         **{name: getattr(manifest, name) for name in FROM_MANIFEST},
         "closed_itemsets": int(manifest.closed_itemsets),
-        "store_bytes": sum((folder / name).stat().st_size for name in (MANIFEST_NAME, manifest.page_file)),
+        "store_bytes": manifest.pages * PAGE_SIZE + (folder / MANIFEST_NAME).stat().st_size,
         "run": manifest.run,
     }
 

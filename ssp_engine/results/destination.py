@@ -77,12 +77,21 @@ class Destination:
 
 @contextmanager
 def opened(target: Target) -> Iterator[Destination]:
-    if not isinstance(target, str | os.PathLike):
-        file = _binary(target)
-        yield Destination(file)
-        file.flush()
-        return
-    path = Path(target).expanduser()
+    try:
+        if isinstance(target, str | os.PathLike):
+            with _at_path(Path(target).expanduser()) as destination:
+                yield destination
+        else:
+            file = _binary(target)
+            yield Destination(file)
+            file.flush()
+    except DiskLimitError as error:
+        error.exit_code = 2  # its own status promises that the work can be resumed
+        raise
+
+
+@contextmanager
+def _at_path(path: Path) -> Iterator[Destination]:
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Give the name of a file.")
     if DESCRIPTOR_PATH.fullmatch(os.path.abspath(path)) or (path.exists() and not path.is_file()):
@@ -110,11 +119,7 @@ def _whole_file(path: Path) -> Iterator[Destination]:
     for needed in filter(Path.exists, (path.parent, path)):
         if not os.access(needed, os.W_OK):
             raise UsageError(f"{needed} may not be written. Change its permissions, or give another path.")
-    try:
-        with replacing(path) as file:
-            with suppress(OSError):  # there may be no old file, or no permissions on this file system
-                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-            yield Destination(file, path.parent)
-    except DiskLimitError as error:
-        error.exit_code = 2  # its own status promises that the work can be resumed
-        raise
+    with replacing(path) as file:
+        with suppress(OSError):  # there may be no old file, or no permissions on this file system
+            os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+        yield Destination(file, path.parent)

@@ -14,10 +14,10 @@ class Library(NamedTuple):
 
 
 LIBRARIES = {
-    "pyarrow": Library("arrow", 48 * MIB),
-    "pyarrow.parquet": Library("arrow", 60 * MIB),
-    "pandas": Library("pandas", 96 * MIB),
-    "polars": Library("polars", 48 * MIB),
+    "pyarrow": Library("arrow", 40 * MIB),
+    "pyarrow.parquet": Library("arrow", 56 * MIB),
+    "pandas": Library("pandas", 88 * MIB),
+    "polars": Library("polars", 40 * MIB),
 }
 
 

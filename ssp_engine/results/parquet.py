@@ -1,7 +1,7 @@
 """Writes Parquet, one row group at a time."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,6 +19,8 @@ LEAST_ROW_GROUP = 4 * MIB
 MOST_ROW_GROUP = 32 * MIB
 # Beside the row group: the batch that ends it, the encoder's pages, and code that is loaded on first use.
 WORKING_MEMORY = 20 * MIB
+# Left for the query, so that the budget which a refusal names is enough for all of the command.
+QUERY_MEMORY = 10 * MIB
 # The footer grows in memory until the file ends: by this much for each column of each row group.
 FOOTER_ENTRY = 2048
 
@@ -27,21 +29,31 @@ class ParquetWriter(Writer):
     def __init__(self, format: str, tree: StoredTree, columns: Columns, scope: ExitStack) -> None:
         super().__init__(format, tree, columns, scope)
         memory = tree.memory
-        memory.require(import_cost("pyarrow.parquet") + WORKING_MEMORY + LEAST_ROW_GROUP, PURPOSE)
+        memory.require(
+            import_cost("pyarrow.parquet") + WORKING_MEMORY + LEAST_ROW_GROUP + QUERY_MEMORY, PURPOSE
+        )
         self._parquet = library("pyarrow.parquet", PURPOSE, memory)
         self._arrow = library("pyarrow", PURPOSE, memory)
         self._batches = ArrowBatches(self._arrow, tree.items, columns)
 
     def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
-        writer = self._parquet.ParquetWriter(
-            self._arrow.PythonFile(SimpleNamespace(write=sink, closed=False, close=lambda: None), "w"),
-            self._batches.schema,
-            memory_pool=self._arrow.system_memory_pool(),  # the default pool keeps what it has freed
-        )
-        with self.tree.memory.reserve(WORKING_MEMORY, PURPOSE) as footer, closing(writer):
-            for group in self._row_groups(batches):
-                footer.grow(FOOTER_ENTRY * len(self.columns.names))
-                writer.write_table(self._arrow.Table.from_batches(group))
+        file = SimpleNamespace(write=sink, closed=False, close=lambda: None)
+        with self.tree.memory.reserve(WORKING_MEMORY, PURPOSE) as held:
+            writer = self._parquet.ParquetWriter(
+                self._arrow.PythonFile(file, "w"),
+                self._batches.schema,
+                memory_pool=self._arrow.system_memory_pool(),  # the default pool keeps what it has freed
+            )
+            try:
+                for group in self._row_groups(batches):
+                    held.grow(FOOTER_ENTRY * len(self.columns.names))
+                    writer.write_table(self._arrow.Table.from_batches(group))
+                writer.close()
+            finally:
+                # After a failure no footer may follow, or a stream that was cut short would look whole.
+                file.write = len
+                with suppress(Exception):
+                    writer.close()
 
     def _row_groups(self, batches: Iterable[RuleBatch]) -> Iterator[list[Any]]:
         limit = max(LEAST_ROW_GROUP, min(MOST_ROW_GROUP, self.tree.memory.available // 3))

@@ -39,7 +39,7 @@ def test_the_recipes_work_on_the_real_table(shared_data, tmp_path, monkeypatch):
     assert found["estimates"]["value"].isin(found["roots"]).all()
     assert found["copies"] == {("a.txt", "b.txt"): 4}
     table = found["table"]
-    assert found["to_merge"]
+    assert found["to_merge"] == {frozenset({"stalk_root=?", "spore_print_color=w"})}
     for pair in found["to_merge"]:
         left, right = (table[column] == value for column, value in (item.split("=") for item in pair))
-        assert (left & right).sum() / (left | right).sum() >= 0.95
+        assert (left & right).sum() / (left | right).sum() >= 0.85

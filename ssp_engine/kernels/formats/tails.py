@@ -22,7 +22,7 @@ if not cython.compiled:
         u32,
         u64,
     )
-    from ssp_engine.kernels.query.measures import rule_measure
+    from ssp_engine.kernels.query.measures import measure_of
 
 INFINITY_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x7FF0000000000000))
 # The share of the memory that indexes the tails: about one entry for each that fits.
@@ -106,7 +106,7 @@ class Tails:
         place: i64
         for place in range(self.measure_count):
             out = write_piece(out, self.pieces + PIECE_SIZE * (place + 1))
-            self.value[0] = rule_measure(
+            self.value[0] = measure_of(
                 self.measures[place], count, antecedent_count, consequent_count, self.transactions
             )
             bits: u64 = cython.cast(p_u64, self.value)[0]
