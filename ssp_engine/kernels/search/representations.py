@@ -24,13 +24,14 @@ if not cython.compiled:
     from ssp_engine.kernels.search.trie import build_trie, count_trie
 
 # Each of these was chosen by timing chess, connect, retail, BMS-WebView-1 and Quest data around it.
-MAX_BUCKET_CANDIDATES = cython.declare(i64, 12)
-BUCKETS_PER_ROW = cython.declare(i64, 4)
-MAX_BITMAP_COUNT = cython.declare(i64, 2048)
-MAX_NARROW_BITMAP_COUNT = cython.declare(i64, 256)  # where bit rows would do too
-BITMAP_GAIN = cython.declare(f64, 4)  # how many words of a bitmap cost as much as one key of an array
-MAX_TRIE_WIDTH = cython.declare(i64, 255)
-MIN_TRIE_DENSITY = cython.declare(f64, 0.4)
+MAX_BUCKET_CANDIDATES = cython.declare(cython.const[i64], 12)
+BUCKETS_PER_ROW = cython.declare(cython.const[i64], 24)
+MAX_BITMAP_COUNT = cython.declare(cython.const[i64], 1024)
+MAX_NARROW_BITMAP_COUNT = cython.declare(cython.const[i64], 128)  # where bit rows would do too
+# Arrays take about this many steps for each pair of columns in a basket, where bitmaps take one for a word.
+BITMAP_GAIN = cython.declare(cython.const[f64], 3)
+MAX_TRIE_WIDTH = cython.declare(cython.const[i64], 255)
+MIN_TRIE_DENSITY = cython.declare(cython.const[f64], 0.33)
 
 
 @cython.cfunc
@@ -150,23 +151,3 @@ def project_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bi
         return True
     child.kind = PSEUDO
     return (space.may_go_pseudo or space.preferred == PSEUDO) and build_pseudo(space, child)
-
-
-def tune(values: tuple[int, ...]) -> None:
-    global \
-        MAX_BUCKET_CANDIDATES, \
-        BUCKETS_PER_ROW, \
-        MAX_BITMAP_COUNT, \
-        MAX_NARROW_BITMAP_COUNT, \
-        BITMAP_GAIN, \
-        MAX_TRIE_WIDTH, \
-        MIN_TRIE_DENSITY
-    (
-        MAX_BUCKET_CANDIDATES,
-        BUCKETS_PER_ROW,
-        MAX_BITMAP_COUNT,
-        MAX_NARROW_BITMAP_COUNT,
-        BITMAP_GAIN,
-        MAX_TRIE_WIDTH,
-        MIN_TRIE_DENSITY,
-    ) = values
