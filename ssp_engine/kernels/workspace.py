@@ -106,10 +106,15 @@ class Words:
     @cython.nogil
     @cython.exceptval(-1)
     def make_room(self, more: i64) -> cython.int:
-        if self.size + more > self.capacity:
-            self.space.hold(4 * (self.size + more))
-            self.at = cython.cast(p_u32, self.space.base)
-            self.capacity = self.space.size >> 2
+        return self.grow(more) if self.size + more > self.capacity else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def grow(self, more: i64) -> cython.int:
+        self.space.hold(4 * (self.size + more))
+        self.at = cython.cast(p_u32, self.space.base)
+        self.capacity = self.space.size >> 2
         return 0
 
     @cython.cfunc

@@ -10,7 +10,7 @@ if not cython.compiled:
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.ranking import Rank, Ranking
     from ssp_engine.kernels.query.ratio import Ratio
-    from ssp_engine.kernels.query.rows import Row, Rows
+    from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
 Best = cython.struct(
@@ -124,7 +124,9 @@ class BestRules:
             out: p_u32 = rows.next_items()
             memcpy(out, self.antecedents.at + best.start, 4 * best.length)
             out[best.length] = best.item
-            rows.add(Row(best.count, best.antecedent_count, -rank.merit, basket, 0, best.length, 1))
+            rows.sketch(best.count, best.antecedent_count, -rank.merit, best.length + 1, 1)
+            rows.draft.tag = basket
+            rows.add()
         for place in range(self.size):
             self.places[self.at[place].item] = 0
         self.size = self.antecedents.size = 0

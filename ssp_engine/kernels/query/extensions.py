@@ -3,13 +3,14 @@
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import i64, u32
+    from ssp_engine.kernels.primitives import i64, u32, u64
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.tree.cursor import NOWHERE, ROOT
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
 Extension = cython.struct(
     count=i64,
+    companions=u64,  # a bit, by number modulo 64, for each item that may yet join it
     epoch=i64,  # in which `entry` was found
     item=u32,
     entry=u32,  # NOWHERE if it was never looked up
@@ -56,10 +57,10 @@ class Extensions:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def add(self, item: u32, count: i64, entry: i64) -> cython.int:
+    def add(self, item: u32, count: i64, entry: i64, companions: u64) -> cython.int:
         self.space.hold((self.size + 1) * cython.sizeof(Extension))
         self.at = cython.cast(p_Extension, self.space.base)
-        self.at[self.size] = Extension(count, self.finder.cursor.epoch, item, entry)
+        self.at[self.size] = Extension(count, companions, self.finder.cursor.epoch, item, entry)
         self.size += 1
         return 0
 
@@ -99,5 +100,5 @@ class Extensions:
         entry: i64 = self.joined(place, level, self.path.at[level])
         if self.finder.count_at(entry) < least:
             return 0
-        self.add(self.at[place].item, self.finder.count_at(entry), entry)
+        self.add(self.at[place].item, self.finder.count_at(entry), entry, self.at[place].companions)
         return 1

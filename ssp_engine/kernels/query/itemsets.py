@@ -10,7 +10,7 @@ if not cython.compiled:
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.members import Members
     from ssp_engine.kernels.query.passed_over import PassedOver
-    from ssp_engine.kernels.query.rows import Row, Rows
+    from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.query.subsets import Subsets
     from ssp_engine.kernels.query.walk import BANNED, Walk
     from ssp_engine.kernels.tree.layout import HAS_CHILD, UNCLOSED
@@ -145,10 +145,10 @@ class ItemsetSearch:
     def emit(self) -> cython.int:
         self.rows.items.make_room(self.members.size)
         out: p_u32 = self.rows.next_items()
-        row: Row = Row(self.walk.top.count, 0, 0, 0, 0, self.members.write(self.subsets.taken, out), 0)
+        self.rows.sketch(self.walk.top.count, 0, 0, self.members.write(self.subsets.taken, out), 0)
         if not self.rows.ranked:
-            return self.rows.add(row)
-        self.rows.add_ranked(row, 0, row.count)
+            return self.rows.add()
+        self.rows.add_ranked(0, self.walk.top.count)
         if self.rows.ranking.full():
             self.walk.threshold = self.rows.ranking.ranks[0].merit + 1
         return 0

@@ -6,11 +6,11 @@ Slots need no trying. Wherever a slot's item would do, so would its cutter.
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import i64
+    from ssp_engine.kernels.primitives import ALL_BITS, bit, i64, u32, u64
     from ssp_engine.kernels.query.extensions import Extensions
     from ssp_engine.kernels.query.pairs import PairIndex, Partner
     from ssp_engine.kernels.query.walk import Walk
-    from ssp_engine.kernels.tree.cursor import IS_SLOT, NOWHERE
+    from ssp_engine.kernels.tree.cursor import IS_SLOT, NOWHERE, Cursor
     from ssp_engine.kernels.workspace import Workspace
 
 
@@ -20,11 +20,14 @@ class PassedOver:
     """Lists, for each frame of a walk but only when it must, the passed-over items still frequent there."""
 
     walk: Walk
+    cursor: Cursor
     lists: Extensions
     pairs: PairIndex
+    companions: u64
 
     def __init__(self, workspace: Workspace, walk: Walk) -> None:
         self.walk = walk
+        self.cursor = walk.cursor
         self.lists = Extensions(workspace, walk.finder)
         self.pairs = PairIndex(workspace, walk.finder, False)
 
@@ -63,13 +66,13 @@ class PassedOver:
             sibling: i64 = self.walk.frames[depth].entry - distance
             if self.walk.finder.count_at(sibling) < least:
                 break
-            if not self.walk.cursor.entries[sibling].flags & IS_SLOT:
+            if not self.cursor.entries[sibling].flags & IS_SLOT:
                 found: i64 = self.walk.finder.extend(sibling, self.walk.frames[depth].item)
                 if self.walk.finder.count_at(found) >= least:
                     if not listing:
                         return 1
                     self.lists.add(
-                        self.walk.cursor.entries[sibling].item, self.walk.finder.count_at(found), found
+                        self.cursor.entries[sibling].item, self.walk.finder.count_at(found), found, ALL_BITS
                     )
         return 0
 
@@ -82,19 +85,79 @@ class PassedOver:
         item: i64 = self.walk.frames[depth].item
         place: i64
         if depth == 1:
-            for place in range(self.pairs.load(item)):
-                partner: Partner = self.pairs.earlier(item)[place]
-                if partner.count >= least:
-                    if not listing:
-                        return 1
-                    self.lists.add(partner.item, partner.count, NOWHERE)
-            return 0
+            return self.try_partners(item, least, listing)
         end: i64 = self.lists.starts.at[depth - 1] if listing else self.lists.size
         for place in range(self.lists.starts.at[depth - 2], end):
-            if self.lists.at[place].count < least:
+            if not self.lists.at[place].companions & bit(item & 63) or self.lists.at[place].count < least:
                 continue
             if listing:
                 self.lists.carry(place, least)
             elif self.walk.finder.count_at(self.lists.joined(place, depth - 1, item)) >= least:
                 return 1
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def try_partners(self, item: u32, least: i64, listing: cython.bint) -> cython.int:
+        place: i64
+        for place in range(self.pairs.load(item)):
+            partner: Partner = self.pairs.earlier(item)[place]
+            if partner.count >= least:
+                if not listing:
+                    return 1
+                self.cursor.tidy()
+                self.find_companions(partner.item, item)
+                if self.companions:
+                    self.lists.add(partner.item, partner.count, NOWHERE, self.companions)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def find_companions(self, partner: u32, item: u32) -> cython.int:
+        """Sets the bits of the later items that may be frequent with both.
+
+        A common item has thousands of partners, but each of those is rare and has few. So this look at
+        the partner's small node spares most lookups in the item's large subtree.
+        """
+        root: i64 = self.cursor.root_entry(partner)
+        first: i64 = self.cursor.first_child(root)
+        pair: i64 = self.cursor.child_with(root, item)
+        self.companions = 0
+        self.mark_run(root)
+        if pair == NOWHERE or self.cursor.entries[pair].flags & IS_SLOT:
+            return self.mark_child(root)
+        self.mark_run(pair)
+        self.mark_child(pair)
+        sibling: i64
+        for sibling in range(first, pair):
+            other: u32 = self.cursor.entries[sibling].item
+            flags: i64 = self.cursor.entries[sibling].flags
+            if (
+                other < item
+                and flags
+                and (flags & IS_SLOT or self.walk.finder.extend(sibling, item) != NOWHERE)
+            ):
+                self.companions |= bit(other & 63)
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mark_run(self, index: i64) -> cython.void:
+        place: i64
+        for place in range(self.cursor.run_length(index)):
+            self.companions |= bit(self.cursor.run_of(index)[place] & 63)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def mark_child(self, index: i64) -> cython.int:
+        first: i64 = self.cursor.first_child(index)
+        child: i64
+        for child in range(first, first + self.cursor.entries[index].size):
+            self.companions |= bit(self.cursor.entries[child].item & 63)
         return 0

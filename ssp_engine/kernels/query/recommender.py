@@ -9,7 +9,7 @@ from typing import Any
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import f64, i64, p_u8, u32
+    from ssp_engine.kernels.primitives import ALL_BITS, f64, i64, p_u8, u32
     from ssp_engine.kernels.query.best_rules import Best, BestRules
     from ssp_engine.kernels.query.extensions import Extension, Extensions
     from ssp_engine.kernels.query.finder import Finder
@@ -101,7 +101,7 @@ class Recommender:
         for place in range(later if self.longest > 2 else 0):
             partner: Partner = self.pairs.later[place]
             if self.marks[partner.item] & IN_BASKET and self.threshold <= partner.count < count:
-                self.lists.add(partner.item, partner.count, NOWHERE)
+                self.lists.add(partner.item, partner.count, NOWHERE, ALL_BITS)
         branches: i64 = self.lists.size
         least: i64 = self.least_antecedent_count(0, count)
         self.add_candidates(self.pairs.later, later, least)
@@ -120,7 +120,7 @@ class Recommender:
         place: i64
         for place in range(size):
             if partners[place].count >= needed and self.marks[partners[place].item] == self.candidate_marks:
-                self.lists.add(partners[place].item, partners[place].count, NOWHERE)
+                self.lists.add(partners[place].item, partners[place].count, NOWHERE, ALL_BITS)
         return 0
 
     @cython.cfunc
@@ -135,7 +135,7 @@ class Recommender:
                 self.finder.cursor.tidy()
                 entry: i64 = self.finder.extend(self.finder.cursor.root_entry(choice), item)
                 if self.finder.count_at(entry) >= self.threshold:
-                    self.lists.add(choice, self.finder.count_at(entry), entry)
+                    self.lists.add(choice, self.finder.count_at(entry), entry, ALL_BITS)
         return 0
 
     @cython.cfunc

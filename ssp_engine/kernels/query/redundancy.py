@@ -8,7 +8,7 @@ if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_u32, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.ratio import Ratio
-    from ssp_engine.kernels.query.rows import Row
+    from ssp_engine.kernels.query.rows import p_Row
     from ssp_engine.kernels.query.subsets import Subsets
     from ssp_engine.kernels.tree.cursor import ROOT
     from ssp_engine.kernels.workspace import Words, Workspace
@@ -35,7 +35,7 @@ class Redundancy:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def holds(self, rule: Row, items: p_u32) -> cython.int:
+    def holds(self, rule: p_Row, items: p_u32) -> cython.int:
         """`items` are the antecedent's, then the consequent's. It may start new epochs."""
         length: i64 = rule.antecedent_length
         skipped: i64
@@ -52,7 +52,7 @@ class Redundancy:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def holds_by_smaller_part(self, rule: Row, items: p_u32) -> cython.int:
+    def holds_by_smaller_part(self, rule: p_Row, items: p_u32) -> cython.int:
         length: i64 = rule.antecedent_length
         self.parts.start(length, 0, length - 2)
         epoch: i64 = -1

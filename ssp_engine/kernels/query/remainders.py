@@ -57,11 +57,12 @@ class Remainders:
     @cython.exceptval(-1)
     def push(self, item: u32, entry: i64, as_consequent: cython.bint) -> cython.int:
         """Adds an item, given the entry for the itemset with it."""
-        before: Prefix = self.prefixes[self.length]
         count: i64 = self.finder.count_at(entry)
         self.length += 1
         self.prefix_space.hold((self.length + 1) * cython.sizeof(Prefix))
         self.prefixes = cython.cast(p_Prefix, self.prefix_space.base)
+        prefix: p_Prefix = self.prefixes + self.length
+        before: p_Prefix = prefix - 1
         room: i64 = 2 * before.end - before.start + 1
         self.space.hold(room * cython.sizeof(Remainder))
         self.at = cython.cast(p_Remainder, self.space.base)
@@ -69,7 +70,7 @@ class Remainders:
         end: i64 = before.end
         place: i64
         for place in range(before.start, before.end):
-            old: Remainder = self.at[place]
+            old: p_Remainder = self.at + place
             implied: cython.bint = old.count == before.count
             found: i64 = entry if implied else self.finder.extend(old.entry, item)
             self.at[end] = Remainder(self.finder.count_at(found), found, old.without)
@@ -77,16 +78,15 @@ class Remainders:
         if as_consequent and before.lean:
             self.at[end] = Remainder(before.count, before.entry, item)
             end += 1
-        self.prefixes[self.length] = Prefix(entry, count, before.end, end, True, True)
+        prefix[0] = Prefix(entry, count, before.end, end, True, True)
         if self.drop_redundant and self.length > 1:
-            self.judge_fertility(before)
+            self.judge_fertility(prefix, before)
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def judge_fertility(self, before: Prefix) -> cython.void:
-        prefix: p_Prefix = self.prefixes + self.length
+    def judge_fertility(self, prefix: p_Prefix, before: p_Prefix) -> cython.void:
         implied: i64 = 0
         place: i64
         for place in range(prefix.start, prefix.end):

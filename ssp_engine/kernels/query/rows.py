@@ -29,10 +29,11 @@ p_Row = cython.typedef(cython.pointer[Row])
 @cython.final
 @cython.cclass
 class Rows:
-    """Make room in `items`, write a row's at `next_items`, and then `add` or `add_ranked` the row."""
+    """To add a row, `sketch` it, make room in `items`, write its own at `next_items`, and call `add`."""
 
     space: Space
     rows: p_Row
+    draft: p_Row  # the place of the next row
     size: i64
     items: Words
     ranked: cython.bint
@@ -41,6 +42,7 @@ class Rows:
 
     def __init__(self, workspace: Workspace, ranked: bool = False, top: int | None = None) -> None:
         self.space = Space(workspace)
+        self.set_size(0)
         self.items = Words(workspace)
         self.ranked = ranked
         self.ranking = Ranking(workspace, top)
@@ -70,29 +72,51 @@ class Rows:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def add(self, row: Row) -> cython.int:
-        self.space.hold((self.size + 1) * cython.sizeof(Row))
+    def set_size(self, size: i64) -> cython.int:
+        self.size = size
+        self.space.hold((size + 1) * cython.sizeof(Row))
         self.rows = cython.cast(p_Row, self.space.base)
-        self.rows[self.size] = row
-        self.rows[self.size].start = self.items.size
-        self.items.size += row.antecedent_length + row.consequent_length
-        self.size += 1
+        self.draft = self.rows + size
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def sketch(
+        self, count: i64, antecedent_count: i64, consequent_count: i64, length: i64, consequent_length: i64
+    ) -> cython.void:
+        """Sets the draft's counts and lengths, field by field: copying a whole Row stalls the processor."""
+        draft: p_Row = self.draft
+        draft.count = count
+        draft.antecedent_count = antecedent_count
+        draft.consequent_count = consequent_count
+        draft.antecedent_length = length - consequent_length
+        draft.consequent_length = consequent_length
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def add(self) -> cython.int:
+        self.draft.start = self.items.size
+        self.items.size += self.draft.antecedent_length + self.draft.consequent_length
+        return self.set_size(self.size + 1)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def add_ranked(self, row: Row, score: f64, merit: i64) -> cython.int:
+    def add_ranked(self, score: f64, merit: i64) -> cython.int:
         self.ranking.offer(Rank(score, merit, self.size, 0))
-        self.add(row)
+        self.add()
         if 4 * self.size > 5 * self.ranking.size + 16:
             self.compact()
         return 0
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=False)
-    def compact(self) -> cython.void:
+    @cython.exceptval(-1)
+    def compact(self) -> cython.int:
         """Drops the rows that fell out of the ranking. The others keep their order."""
         index: i64
         for index in range(self.size):
@@ -111,7 +135,7 @@ class Rows:
                 self.rows[kept].start = self.items.size
                 self.items.size += length
                 kept += 1
-        self.size = kept
+        return self.set_size(kept)
 
     @cython.cfunc
     @cython.inline
@@ -139,7 +163,8 @@ class Rows:
             consequent_items += self.outgoing(size).consequent_length
             size += 1
         if size == 0:
-            self.size = self.items.size = self.ranking.size = self.handed_out = 0
+            self.set_size(0)
+            self.items.size = self.ranking.size = self.handed_out = 0
             return []
         columns = [*self.item_lists(size, antecedent_items, False), self.numbers(size, 0)]
         if rules:

@@ -10,7 +10,7 @@ if not cython.compiled:
     from ssp_engine.kernels.query.measures import CONFIDENCE, FISHER_P, INTEREST, LIFT, SUPPORT, measure_of
     from ssp_engine.kernels.query.ratio import Ratio
     from ssp_engine.kernels.query.redundancy import Redundancy
-    from ssp_engine.kernels.query.rows import Row, Rows
+    from ssp_engine.kernels.query.rows import Rows, p_Row
     from ssp_engine.kernels.tree.cursor import ROOT
     from ssp_engine.kernels.workspace import Workspace
 
@@ -83,8 +83,9 @@ class RuleSieve:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def admits(self, rule: Row) -> cython.int:
-        """Judges by the counts alone."""
+    def admits(self) -> cython.int:
+        """Judges the rows' draft by its counts alone."""
+        rule: p_Row = self.rows.draft
         if self.rows.ranking.full() and not self.rows.admits(self.score(rule), self.merit(rule)):
             return 0
         if not self.has_lift:
@@ -97,23 +98,23 @@ class RuleSieve:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def is_redundant(self, rule: Row) -> cython.int:
-        """The rule's items must be written where the next row's go."""
-        return self.redundancy.holds(rule, self.rows.next_items()) if self.non_redundant else 0
+    def is_redundant(self) -> cython.int:
+        """The draft's items must be written."""
+        return self.redundancy.holds(self.rows.draft, self.rows.next_items()) if self.non_redundant else 0
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def keep(self, rule: Row) -> cython.int:
+    def keep(self) -> cython.int:
         if self.rows.ranked:
-            return self.rows.add_ranked(rule, self.score(rule), self.merit(rule))
-        return self.rows.add(rule)
+            return self.rows.add_ranked(self.score(self.rows.draft), self.merit(self.rows.draft))
+        return self.rows.add()
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def score(self, rule: Row) -> f64:
+    def score(self, rule: p_Row) -> f64:
         value: f64 = measure_of(
             self.measure, rule.count, rule.antecedent_count, rule.consequent_count, self.transactions
         )
@@ -123,5 +124,5 @@ class RuleSieve:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def merit(self, rule: Row) -> i64:
+    def merit(self, rule: p_Row) -> i64:
         return rule.count if self.measure == SUPPORT else 0

@@ -8,8 +8,8 @@ if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.members import Members
-    from ssp_engine.kernels.query.remainders import Prefix, Remainder, Remainders
-    from ssp_engine.kernels.query.rows import Row, Rows
+    from ssp_engine.kernels.query.remainders import Remainders, p_Prefix, p_Remainder
+    from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.query.rule_sieve import RuleSieve
     from ssp_engine.kernels.query.subsets import Subsets
     from ssp_engine.kernels.query.walk import CHOICE, REQUIRED, Walk
@@ -35,8 +35,8 @@ class RuleSearch:
     longest_consequent: i64
     confident: Words  # the itemset's items that are confident as a consequent on their own
     splits: Subsets  # of those
-    consequent: Words
     listing: cython.bint
+    needs_items: cython.bint
     found: i64
 
     def __init__(
@@ -53,11 +53,11 @@ class RuleSearch:
         self.longest_consequent = longest_consequent
         self.confident = Words(workspace)
         self.splits = Subsets(workspace)
-        self.consequent = Words(workspace)
+        self.needs_items = sieve.non_redundant
 
     def run(self) -> bool:
         """Adds rows until they are full. Returns whether there may be more."""
-        self.listing = True
+        self.listing = self.needs_items = True
         more: cython.bint = True
         with cython.nogil:
             while more and not self.rows.full():
@@ -159,16 +159,20 @@ class RuleSearch:
     @cython.exceptval(-1)
     def try_singles(self) -> cython.int:
         length: i64 = self.remainders.length
-        prefix: Prefix = self.remainders.prefixes[length]
+        prefix: p_Prefix = self.remainders.prefixes + length
         self.itemset.size = self.confident.size = 0
+        self.confident.make_room(length)
         place: i64
         for place in range(prefix.start, prefix.end if length > 1 else 0):
-            rest: Remainder = self.remainders.at[place]
+            rest: p_Remainder = self.remainders.at + place
             if self.sieve.is_confident(prefix.count, rest.count):
-                self.confident.push(rest.without)
-                self.consequent.size = 0
-                self.consequent.push(rest.without)
-                self.offer(Row(prefix.count, rest.count, self.item_count(rest.without), 0, 0, length - 1, 1))
+                self.confident.at[self.confident.size] = rest.without
+                self.confident.size += 1
+                self.rows.sketch(prefix.count, rest.count, self.item_count(rest.without), length, 1)
+                if self.sieve.admits():
+                    if self.needs_items:
+                        self.write_single(rest.without)
+                    self.offer()
         if self.longest_consequent > 1:
             self.splits.start(self.confident.size, 2, min(self.longest_consequent, length - 1))
         return 0
@@ -178,65 +182,73 @@ class RuleSearch:
     @cython.exceptval(-1)
     def try_split(self) -> cython.int:
         self.finder.cursor.tidy()
-        self.consequent.size = 0
-        place: i64
-        for place in range(self.splits.chosen.size):
-            self.consequent.push(self.confident.at[self.splits.chosen.at[place]])
-        self.write_sides()
+        self.write_split()
         items: p_u32 = self.rows.next_items()
-        length: i64 = self.itemset.size - self.consequent.size
-        antecedent_count: i64 = self.finder.count_at(self.finder.find(items, length))
+        moved: i64 = self.splits.chosen.size
+        stayed: i64 = self.itemset.size - moved
+        antecedent_count: i64 = self.finder.count_at(self.finder.find(items, stayed))
         if not self.sieve.is_confident(self.walk.top.count, antecedent_count):
             self.splits.barren = True
             return 0
-        consequent_count: i64 = self.finder.count_at(self.finder.find(items + length, self.consequent.size))
-        return self.offer(
-            Row(self.walk.top.count, antecedent_count, consequent_count, 0, 0, length, self.consequent.size)
-        )
+        consequent_count: i64 = self.finder.count_at(self.finder.find(items + stayed, moved))
+        self.rows.sketch(self.walk.top.count, antecedent_count, consequent_count, self.itemset.size, moved)
+        return self.offer() if self.sieve.admits() else 0
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def offer(self, rule: Row) -> cython.int:
-        if not self.sieve.admits(rule):
-            return 0
-        if self.listing or self.sieve.non_redundant:
-            self.write_sides()
-        if self.sieve.is_redundant(rule):
+    def offer(self) -> cython.int:
+        if self.sieve.is_redundant():
             return 0
         self.found += 1
-        return self.sieve.keep(rule) if self.listing else 0
+        return self.sieve.keep() if self.listing else 0
 
     @cython.cfunc
+    @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def write_sides(self) -> cython.int:
-        """Writes the antecedent and then the consequent where the next row's items go."""
+    def prepare_to_write(self) -> cython.int:
         if self.itemset.size == 0:
             self.members.catch_up()
             self.itemset.make_room(self.members.size)
             self.itemset.size = self.members.write(self.subsets.taken, self.itemset.at)
-        size: i64 = self.itemset.size
+        return self.rows.items.make_room(self.itemset.size + 1)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def write_single(self, consequent: u32) -> cython.int:
+        """Writes the draft's items: the antecedent, and then the consequent."""
+        self.prepare_to_write()
         itemset: p_u32 = self.itemset.at
-        self.rows.items.make_room(size + 1)
         out: p_u32 = self.rows.next_items()
         length: i64 = 0
         place: i64
-        if self.consequent.size == 1:
-            consequent: u32 = self.consequent.at[0]
-            for place in range(size):
-                out[length] = itemset[place]
-                length += itemset[place] != consequent
-            out[length] = consequent
-            return 0
+        for place in range(self.itemset.size):
+            item: u32 = itemset[place]
+            out[length] = item
+            length += item != consequent
+        out[length] = consequent
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def write_split(self) -> cython.int:
+        self.prepare_to_write()
         roles: p_u8 = self.walk.roles
-        for place in range(self.consequent.size):
-            roles[self.consequent.at[place]] |= IN_CONSEQUENT
-        for place in range(size):
+        itemset: p_u32 = self.itemset.at
+        out: p_u32 = self.rows.next_items()
+        length: i64 = 0
+        place: i64
+        for place in range(self.splits.chosen.size):
+            roles[self.confident.at[self.splits.chosen.at[place]]] |= IN_CONSEQUENT
+        for place in range(self.itemset.size):
             out[length] = itemset[place]
             length += not roles[itemset[place]] & IN_CONSEQUENT
-        for place in range(size):
+        for place in range(self.itemset.size):
             out[length] = itemset[place]
             length += roles[itemset[place]] & IN_CONSEQUENT != 0
             roles[itemset[place]] &= ~IN_CONSEQUENT

@@ -12,7 +12,7 @@ if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_u8, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.ranking import Rank, Ranking
-    from ssp_engine.kernels.tree.cursor import IS_SLOT, NOWHERE, ROOT, Cursor
+    from ssp_engine.kernels.tree.cursor import HAS_RUN, IS_SLOT, NOWHERE, ROOT, Cursor
     from ssp_engine.kernels.tree.layout import HAS_CHILD
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
@@ -123,6 +123,14 @@ class Walk:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
+    def least_length(self) -> i64:
+        """Of any wanted itemset at or below the top frame."""
+        return self.top.fixed + self.top.missing + (self.top.free if self.whole_runs else 0)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
     def skip_below(self) -> cython.void:
         self.opened = True
 
@@ -158,7 +166,7 @@ class Walk:
     def open(self) -> cython.int:
         """Sets which entries of the top frame's child are worth a visit, reading it only if it must."""
         frame: p_Frame = self.top
-        if frame.fixed + (frame.free if self.whole_runs else 0) + max(1, frame.missing) > self.longest:
+        if self.least_length() + (frame.missing == 0) > self.longest:
             return 0
         if frame.count <= self.threshold and self.depth:
             return 0
@@ -200,34 +208,47 @@ class Walk:
                 return 0
             if self.top.fixed + 1 < self.longest:
                 owner = self.unfold(entry)
-        flags: i64 = self.cursor.entries[owner].flags
-        above: p_Frame = self.top
-        self.push(
-            Frame(entry, owner, item, count, flags, 0, 0, above.fixed, above.free, above.missing, above.roles)
-        )
-        length: i64 = self.top.fixed + self.top.missing + (self.top.free if self.whole_runs else 0)
-        self.opened = length > self.longest or (self.whole_runs and self.top.roles & BANNED != 0)
+        self.push(entry, owner)
+        self.opened = self.least_length() > self.longest or (self.whole_runs and self.top.roles & BANNED != 0)
         return not self.opened
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def push(self, frame: Frame) -> cython.int:
-        """Pushes a frame that has its parent's items so far, and adds its own."""
+    def push(self, entry: i64, owner: i64) -> cython.int:
         self.depth += 1
         self.frame_space.hold((self.depth + 1) * cython.sizeof(Frame))
         self.frames = cython.cast(p_Frame, self.frame_space.base)
-        self.frames[self.depth] = frame
-        self.top = self.frames + self.depth
-        self.fixed.size = frame.fixed
-        self.free.size = frame.free
-        self.kept_fixed = min(self.kept_fixed, frame.fixed)
-        self.kept_free = min(self.kept_free, frame.free)
+        frame: p_Frame = self.frames + self.depth
+        above: p_Frame = frame - 1
+        self.top = frame
+        frame.entry = entry
+        frame.owner = owner
+        frame.item = self.cursor.entries[entry].item
+        frame.count = self.cursor.entries[entry].count
+        frame.flags = self.cursor.entries[owner].flags
+        frame.next = frame.end = 0
+        frame.missing = above.missing
+        frame.roles = above.roles
+        self.fixed.size = above.fixed
+        self.free.size = above.free
+        self.kept_fixed = min(self.kept_fixed, above.fixed)
+        self.kept_free = min(self.kept_free, above.free)
         self.fix(frame.item)
+        if frame.flags & HAS_RUN:
+            self.take_run(owner)
+        frame.fixed = self.fixed.size
+        frame.free = self.free.size
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def take_run(self, owner: i64) -> cython.int:
         place: i64
-        for place in range(self.cursor.run_length(frame.owner)):
-            item: u32 = self.cursor.run_of(frame.owner)[place]
+        for place in range(self.cursor.run_length(owner)):
+            item: u32 = self.cursor.run_of(owner)[place]
             if self.roles[item] & BANNED:
                 self.top.roles |= BANNED
             elif self.roles[item] & REQUIRED:
@@ -235,8 +256,6 @@ class Walk:
             else:
                 self.top.roles |= self.roles[item]
                 self.free.push(item)
-        self.top.fixed = self.fixed.size
-        self.top.free = self.free.size
         return 0
 
     @cython.cfunc
@@ -244,17 +263,22 @@ class Walk:
     @cython.nogil
     @cython.exceptval(-1)
     def fix(self, item: u32) -> cython.int:
-        self.fixed.push(item)
         self.top.roles |= self.roles[item]
-        place: i64
         if self.roles[item] & REQUIRED:
-            for place in range(self.top.missing):
-                if self.missing.at[place] == item:
-                    self.top.missing -= 1
-                    self.missing.at[place] = self.missing.at[self.top.missing]
-                    self.missing.at[self.top.missing] = item
-                    break
-        return 0
+            self.cross_off(item)
+        return self.fixed.push(item)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cross_off(self, item: u32) -> cython.void:
+        place: i64
+        for place in range(self.top.missing):
+            if self.missing.at[place] == item:
+                self.top.missing -= 1
+                self.missing.at[place] = self.missing.at[self.top.missing]
+                self.missing.at[self.top.missing] = item
+                return
 
     @cython.cfunc
     @cython.nogil

@@ -11,7 +11,7 @@ import cython
 from cython.cimports.libc.string import memchr, memcpy
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
+    from ssp_engine.kernels.primitives import i64, lowest_bit, p_u8, p_u32, p_u64, u32, u64
     from ssp_engine.kernels.tree.layout import (
         BITMAP_MAX_BYTES,
         BITMAP_MIN_BYTES,
@@ -32,6 +32,8 @@ ROOT = cython.declare(cython.const[i64], 1)  # the entry of the empty itemset
 IS_SLOT = cython.declare(cython.const[i64], 4)
 HAS_RUN = cython.declare(cython.const[i64], 8)
 UNREAD = cython.declare(cython.const[i64], 16)  # it has a child, which is not decoded
+
+LOW_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x0101010101010101))  # of each byte
 
 # Python gets a turn after this many calls of `tidy`, so that a signal ends a long silent query.
 STEPS_PER_PAUSE = cython.declare(cython.const[i64], 1 << 17)
@@ -69,7 +71,7 @@ class Cursor:
     min_count: i64
     entry_space: Space
     entries: p_Entry
-    tags: Space  # the low byte of each entry's item, which memchr searches
+    tags: Space  # the low byte of each entry's item, side by side to be searched
     used: i64
     capacity: i64
     details: Space
@@ -197,7 +199,21 @@ class Cursor:
                 return NOWHERE
             self.read_child(index)
         child: i64 = self.entries[index].first
-        end: i64 = child + self.entries[index].size
+        size: i64 = self.entries[index].size
+        if size <= 8:
+            # Compares all the tags at once. The lowest marked byte is the first that is equal.
+            unequal: u64 = cython.cast(p_u64, self.tags.base + child)[0] ^ (item & 0xFF) * LOW_BITS
+            place: i64 = lowest_bit(cython.cast(u64, (unequal - LOW_BITS) & ~unequal & (LOW_BITS << 7))) >> 3
+            if place >= size:
+                return NOWHERE
+            if self.entries[child + place].item == item:
+                return child + place
+        return self.search_tags(child, child + size, item)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def search_tags(self, child: i64, end: i64, item: u32) -> i64:
         while child < end:
             found: p_u8 = cython.cast(p_u8, memchr(self.tags.base + child, item & 0xFF, end - child))
             if found == cython.NULL:

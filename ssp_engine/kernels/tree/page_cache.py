@@ -36,6 +36,9 @@ class PageCache:
     direction_count: i64
     rereads: i64
     joined: Space  # the last record that was not in one piece
+    window: p_u8  # the part of the page read last that is in the extent read last
+    window_start: i64
+    window_end: i64
     content: p_u8
 
     def __init__(self, workspace: Workspace, file: Any) -> None:
@@ -54,20 +57,25 @@ class PageCache:
         self.joined = Space(workspace)
 
     @cython.cfunc
+    @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
     def read(self, offset: i64, size: i64) -> cython.int:
         """Points `content` at some of the tree's bytes, in one piece, until the next call."""
+        if self.window_start <= offset and offset + size <= self.window_end:
+            self.content = self.window + (offset - self.window_start)
+            return 0
+        return self.gather(offset, size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def gather(self, offset: i64, size: i64) -> cython.int:
         filled: i64 = 0
         while True:
-            extent: i64 = self.extent_at(offset + filled)
-            address: i64 = self.addresses[extent] + offset + filled - self.offsets[extent]
-            within: i64 = address % self.payload
-            frame: i64 = self.frame_of(address // self.payload)
-            self.content = self.frames.base + frame * self.page_size + within
-            length: i64 = min(
-                size - filled, self.payload - within, self.offsets[extent + 1] - offset - filled
-            )
+            self.move_window(offset + filled)
+            self.content = self.window + (offset + filled - self.window_start)
+            length: i64 = min(size - filled, self.window_end - offset - filled)
             if length == size:
                 return 0
             self.joined.hold(size)
@@ -76,6 +84,20 @@ class PageCache:
             if filled == size:
                 self.content = self.joined.base
                 return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def move_window(self, offset: i64) -> cython.int:
+        extent: i64 = self.extent_at(offset)
+        address: i64 = self.addresses[extent] + offset - self.offsets[extent]
+        within: i64 = address % self.payload
+        frame: i64 = self.frame_of(address // self.payload)
+        self.window_start = max(offset - within, self.offsets[extent])
+        self.window_end = min(offset - within + self.payload, self.offsets[extent + 1])
+        self.window = self.frames.base + (frame * self.page_size + within - (offset - self.window_start))
+        return 0
 
     @cython.cfunc
     @cython.inline
