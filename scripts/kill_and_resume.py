@@ -78,7 +78,8 @@ def disturbed_run(command: Sequence[object], moments: Sequence[float]) -> list[K
     kills = []
     last = None
     for gap in [*(later - before for before, later in pairwise([0, *sorted(moments)])), None]:
-        this = attempt(command, last.reached if last else (0, 0.0), gap)
+        earlier, unreported = (last.reached, last.unreported) if last else ((0, 0.0), 0)
+        this = attempt(command, earlier, None if gap is None else unreported + gap)
         if last:
             kills.append(Kill(PHASES[last.reached[0]], last.unreported + this.caught_up_after))
         if not this.killed:

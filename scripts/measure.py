@@ -19,7 +19,7 @@ MIB = 1 << 20
 SSP = [sys.executable, "-m", "ssp_engine"]
 
 # A process inherits its parent's peak across exec, so the command is started by a bare interpreter,
-# which is smaller than any peak worth measuring. It reports through a file.
+# whose 9 MiB or so is then the least that can be measured. It reports through a file.
 _LAUNCHER = """
 import os, signal, sys, time
 report, cut_off, command = int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:]
