@@ -2,9 +2,8 @@
 
 import gc
 import resource
+import signal
 import sys
-
-from ssp_engine import cli
 
 M_ARENA_MAX = -8  # of glibc's mallopt
 THREAD_STACK = 1 << 20  # the kernels keep their stacks in arenas
@@ -13,6 +12,12 @@ THREAD_STACK = 1 << 20  # the kernels keep their stacks in arenas
 def main() -> int:
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         _spare_address_space()
+    # Like Ctrl-C, SIGTERM unwinds the command, so that a half-written file is removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        from ssp_engine import cli
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     status = cli.main()
     gc.freeze()  # collecting every module on the way out is a tenth of a short command
     return status

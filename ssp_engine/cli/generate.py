@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
-from ssp_engine.cli.messages import say
 from ssp_engine.options import Options, option
+from ssp_engine.printable import say
 from ssp_engine.quantities import format_size, whole_number
 from ssp_engine.quest import Shape, basket_text
-from ssp_storage.sealed import replacing
+from ssp_engine.results.destination import opened
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ def configure(parser: Parser) -> None:
 def run(arguments: Namespace) -> None:
     shape = Shape.named(arguments.name)
     options = options_from(arguments, GenerateOptions)
-    text = basket_text(shape, options.seed, memory_from(arguments))
-    if options.output is None:
-        sys.stdout.buffer.writelines(text)
-        return
-    with replacing(options.output) as file:
-        size = sum(map(file.write, text))
-    say(f"Wrote {shape.baskets:,} baskets ({format_size(size)}) to {options.output}.")
+    size = 0
+    with opened(options.output or sys.stdout) as destination:
+        for piece in basket_text(shape, options.seed, memory_from(arguments)):
+            destination.write(piece)
+            size += len(piece)
+    if options.output:
+        say(f"Wrote {shape.baskets:,} baskets ({format_size(size)}) to {options.output}.")

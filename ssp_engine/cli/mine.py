@@ -65,5 +65,5 @@ def run(arguments: Namespace) -> int:
             finished = mining.mine()
     except SspError as error:
         return mining.report(error)
-    conclude(finished, reporter)
+    conclude(finished, reporter, suggest_commands=True)
     return 0

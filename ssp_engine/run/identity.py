@@ -3,8 +3,6 @@
 from fractions import Fraction
 from typing import Any
 
-import msgpack
-
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.options import flag_of
 from ssp_engine.run.options import Request
@@ -12,21 +10,16 @@ from ssp_engine.run.options import Request
 Identity = dict[str, Any]
 
 
-def identity_of(fingerprint: object, request: Request) -> Identity:
-    """In the form that it has when read back from a file, so that the two compare equal."""
+def identity_of(fingerprint: list[Any] | None, request: Request) -> Identity:
+    """Made of values that compare equal once they are read back from a file."""
     support, count = request.threshold.min_support, request.threshold.min_count
-    identity: Identity = msgpack.unpackb(
-        msgpack.packb(
-            {
-                "input": fingerprint,
-                "threshold": f"--min-count {count}" if count else f"--min-support {_share(support)}",
-                "settings": {
-                    name: value for name, value in request.settings().items() if value not in (None, ())
-                },
-            }
-        )
-    )
-    return identity
+    return {
+        "input": fingerprint,
+        "threshold": f"--min-count {count}" if count else f"--min-support {_share(support)}",
+        "settings": {
+            name: ascii(value) for name, value in request.settings().items() if value not in (None, ())
+        },
+    }
 
 
 def difference(earlier: Identity, now: Identity) -> str | None:

@@ -10,7 +10,7 @@ from ssp_engine.run.progress import Reporter, format_duration
 from ssp_engine.store_info import info_of
 
 
-def conclude(finished: Finished, reporter: Reporter) -> None:
+def conclude(finished: Finished, reporter: Reporter, *, suggest_commands: bool = False) -> None:
     folder, manifest, already = finished
     info = info_of(manifest, folder)
     if already:
@@ -18,7 +18,7 @@ def conclude(finished: Finished, reporter: Reporter) -> None:
     else:
         stored = f"Wrote {folder} ({format_size(info['store_bytes'])}) {_cost(manifest)}."
         lines = [*readers.describe_reading(manifest.reading), _found(manifest), stored]
-    if manifest.frequent_items:
+    if suggest_commands and manifest.frequent_items:
         store = shlex.quote(str(folder))
         lines += [
             "Next:",

@@ -4,6 +4,7 @@ import pty
 import subprocess
 import sys
 import termios
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -128,3 +129,17 @@ def test_a_module_called_storage_in_the_current_folder_does_no_harm(tmp_path):
     (tmp_path / "storage.py").write_text("raise SystemExit('the wrong storage')")
     assert run("mine", DATASETS / "corner-shop.csv", "--min-support", "1%", cwd=tmp_path).returncode == 0
     assert info(tmp_path / "corner-shop.ssp")["transactions"] == 1000
+
+
+def test_sigterm_leaves_no_half_written_file(tmp_path):
+    with start("generate", "T10I4D100m", "-o", tmp_path / "big.dat") as process:
+        while process.poll() is None and not any(path.stat().st_size for path in tmp_path.iterdir()):
+            time.sleep(0.01)
+        process.terminate()
+    assert (process.returncode, os.listdir(tmp_path)) == (143, [])
+
+
+def test_an_item_that_looks_like_a_flag_is_given_after_two_dashes(ssp):
+    Path("dashes.dat").write_text("-x y\n-x\n")
+    ssp("mine dashes.dat --min-count 1 --layout baskets")
+    assert json.loads(ssp("support dashes.ssp --json -- -x").out)["count"] == 2
