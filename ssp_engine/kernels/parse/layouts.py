@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from ssp_engine.kernels.parse.baskets import BasketWriter, refuse_name
     from ssp_engine.kernels.parse.buffers import Growable, Outlet
-    from ssp_engine.kernels.parse.cells import SPACE, Splitter, dialect_of, stripped
+    from ssp_engine.kernels.parse.cells import QUOTE, SPACE, Splitter, dialect_of, stripped
     from ssp_engine.kernels.parse.dictionary import Dictionary, code_in
     from ssp_engine.kernels.parse.names import (
         CELL_END,
@@ -319,18 +319,29 @@ class RowCoder:
     @cython.nogil
     @cython.exceptval(check=False)
     def select_items(self, cell: Cell) -> cython.void:
-        start: i64 = 0
-        end: i64
         if self.has_terms:
             term: u32 = code_in(self.terms.table, cell)
             self.select_item(cell if term == NONE else self.labels.at(term))
         elif self.item_separator:
-            for end in range(cell.size + 1):
-                if end == cell.size or cell.start[end] == self.item_separator:
-                    self.select_item(stripped(cell.start + start, end - start))
-                    start = end + 1
+            self.select_listed(cell)
         else:
             self.select_item(cell)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select_listed(self, cell: Cell) -> cython.void:
+        """The items of `a, b`, of `{a,b}` or of `['a', 'b']`."""
+        items: Cell = within(within(cell, ord("["), ord("]")), ord("{"), ord("}"))
+        start: i64 = 0
+        end: i64
+        for end in range(items.size + 1):
+            if end == items.size or items.start[end] == self.item_separator:
+                item: Cell = stripped(items.start + start, end - start)
+                if items.size < cell.size:
+                    item = within(within(item, ord("'"), ord("'")), QUOTE, QUOTE)
+                self.select_item(item)
+                start = end + 1
 
     @cython.cfunc
     @cython.nogil
@@ -432,3 +443,14 @@ def all_empty(cells: p_cell, size: i64) -> cython.bint:
     while column < size and cells[column].size == 0:
         column += 1
     return column == size
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def within(cell: Cell, opening: u8, closing: u8) -> Cell:
+    """What is between the two bytes, if the cell starts and ends with them."""
+    if cell.size >= 2 and cell.start[0] == opening and cell.start[cell.size - 1] == closing:
+        return stripped(cell.start + 1, cell.size - 2)
+    return cell
