@@ -41,8 +41,8 @@ database.execute(QUERY.format(log=log, folder=folder))
 """
 # Either brings each order's lines together. DuckDB's time is that of the quicker one that finishes.
 DUCKDB_QUERIES = {
-    "GROUP BY": "COPY (SELECT list(product) FROM read_csv('{log}') GROUP BY order_id) TO '{folder}/out.parquet'",
-    "ORDER BY": "COPY (SELECT * FROM read_csv('{log}') ORDER BY order_id) TO '{folder}/out.parquet'",
+    "GROUP BY": "COPY (SELECT list(product) FROM '{log}' GROUP BY order_id) TO '{folder}/a.parquet'",
+    "ORDER BY": "COPY (SELECT * FROM '{log}' ORDER BY order_id) TO '{folder}/a.parquet'",
 }
 
 
@@ -68,7 +68,9 @@ def named_file(numbers: Path, names: str) -> Path:
 
 def read_only(path: Path, folder: Path, repeat: int, *flags: object) -> Measurement:
     warm(path)
-    return best_of(repeat, lambda: mine(path, folder / "read.ssp", "--min-support", "100%", *flags).measurement)
+    return best_of(
+        repeat, lambda: mine(path, folder / "read.ssp", "--min-support", "100%", *flags).measurement
+    )
 
 
 def within(budget: int, mined: Mined) -> Mined:
@@ -97,7 +99,8 @@ def text(case: str, folder: Path, arguments: argparse.Namespace) -> None:
 def orders(case: str, folder: Path, arguments: argparse.Namespace) -> None:
     numbers = dataset(case, arguments.data)
     numbered = f"SELECT row_number() OVER () AS id, items FROM ({named_baskets(numbers, 'product-names')})"
-    lines = f"SELECT printf('ORDER-%d-%09d', 2020 + id % 6, id) AS order_id, unnest(items) AS product FROM ({numbered})"
+    order_id = "printf('ORDER-%d-%09d', 2020 + id % 6, id)"
+    lines = f"SELECT {order_id} AS order_id, unnest(items) AS product FROM ({numbered})"
     shuffled = f"SELECT * FROM ({lines}) ORDER BY hash(order_id, product)"
     log = written(numbers.with_suffix(".orders.csv"), shuffled, header=True)
     print(f"{log.name}, {log.stat().st_size / 1e9:.2f} GB")
@@ -112,7 +115,11 @@ def orders(case: str, folder: Path, arguments: argparse.Namespace) -> None:
     for name, query in DUCKDB_QUERIES.items():
         theirs = measure([sys.executable, "-c", f"QUERY = {query!r}\n{DUCKDB_GROUPING}", log, folder])
         failure = theirs.stderr.strip().splitlines()[-1:] if theirs.exit_code else []
-        show(f"DuckDB, {name}", theirs, f"failed: {failure}" if failure else f"{theirs.seconds / ours.seconds:.1f}x")
+        show(
+            f"DuckDB, {name}",
+            theirs,
+            f"failed: {failure}" if failure else f"{theirs.seconds / ours.seconds:.1f}x",
+        )
 
 
 def urls(case: str, folder: Path, arguments: argparse.Namespace) -> None:
@@ -123,7 +130,9 @@ def urls(case: str, folder: Path, arguments: argparse.Namespace) -> None:
     path = written(arguments.data / f"urls{case}.txt", query)
     warm(path)
     stores = folder / "capped.ssp", folder / "unlimited.ssp"
-    capped, info = within(arguments.memory, mine(path, stores[0], "--min-count", 20, "--memory", arguments.memory))
+    capped, info = within(
+        arguments.memory, mine(path, stores[0], "--min-count", 20, "--memory", arguments.memory)
+    )
     print(f"{path.name}: {info['items']:,} distinct items, {path.stat().st_size / 1e6:,.0f} MB")
     show("ssp, capped", capped, f"{info['run']['spilled_bytes'] / MIB:,.0f} MiB spilled")
     unlimited, _ = mine(path, stores[1], "--min-count", 20)

@@ -51,5 +51,5 @@ def arff_chunks(stream: Stream, context: Context, position: int | None) -> Itera
 def _as_the_library_wants(line: str) -> str:
     """Weka allows a comment at the end of any line, and a tab after a keyword."""
     if "%" in line:
-        line = re.sub(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|%.*""", r"\1", line).rstrip()
+        line = re.sub(r"""('(?:\\.|[^'\\])*+'?|"(?:\\.|[^"\\])*+"?)|%.*""", r"\1", line).rstrip()
     return " ".join(line.split(None, 1)) if line.startswith("@") else line

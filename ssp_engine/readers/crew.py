@@ -7,17 +7,17 @@ from typing import TypeVar
 from ssp_engine.errors import StoppedError
 from ssp_engine.kernels import parse
 from ssp_engine.memory import MIB
-from ssp_engine.readers.ledger import COUNTING_STRAYS, Ledger
+from ssp_engine.readers.ledger import Ledger
 from ssp_engine.readers.plan import PADDING, Workspace
 from ssp_engine.readers.summary import LONG_BASKET
 from ssp_engine.resources import Resources
-from ssp_storage.block_file import BlockFile
 
 CHECKPOINT_SECONDS = 4.0
 MAX_THREADS = 16  # one thread at a time fetches text, and it cannot feed more
 THREAD_BYTES = 3 * MIB  # a chunk, its cells, and blocks on their way out
 # The dictionary's share of the memory. Half as much again is in use while it grows.
 DICTIONARY_SHARE = 0.35
+FEWER_FREQUENT = "(a higher threshold leaves fewer)"
 _TALLY_BYTES = 16
 _UNLIMITED = 1 << 62
 
@@ -59,8 +59,14 @@ class Crew:
         self.is_resumable = is_resumable
         room = resources.memory.available
         self.threads = max(1, min(threads, MAX_THREADS, room // (4 * THREAD_BYTES)))
-        self.space = Workspace(resources.memory, "the items' dictionary")
-        limit = int(DICTIONARY_SHARE * (room - self.threads * THREAD_BYTES))
+        if ledger.has_all_names:
+            purpose, limit = (
+                "the items' dictionary",
+                int(DICTIONARY_SHARE * (room - self.threads * THREAD_BYTES)),
+            )
+        else:
+            purpose, limit = f"the frequent items {FEWER_FREQUENT}", _UNLIMITED
+        self.space = Workspace(resources.memory, purpose)
         self.vocabulary = parse.Vocabulary(self.space.allocate, limit, 8 + _TALLY_BYTES * self.threads)
         self.workers = [Worker(self) for _ in range(self.threads)]
         self._counts = self.space.allocate(0)
@@ -76,14 +82,17 @@ class Crew:
             self._counts = larger
         return self._counts.view[:size]
 
-    def admit_all(self) -> None:
-        """From now on only frequent items come, and they must all have room."""
-        self.vocabulary.limit, self.vocabulary.full = _UNLIMITED, False
+    def sift(self) -> "parse.Ranking":
+        """Lists the dictionary's rare items in the ledger."""
+        ranking = parse.Ranking(self.vocabulary.dictionary, self.counts, self.ledger.state["min_count"])
+        ranking.sift(self.workers[0].rare)
+        self.ledger.add_figures(self.workers[0].rare.hand_in())
+        return ranking
 
     def restore(self) -> bool:
         """Takes up the ledger's dictionary. False if it was made with more memory than there is now."""
-        if self.ledger.state["stage"] >= COUNTING_STRAYS:
-            self.admit_all()
+        if "codes" not in self.ledger.state:
+            return True
         rest = b""
         for block in self.ledger.names.blocks():
             self.resources.control.check()
@@ -128,10 +137,10 @@ class Crew:
                 self.resources.share_out(shift(), serve, self.threads)
             except StoppedError:
                 if not unfinished and self._can_pause():
-                    self.checkpoint()
+                    self._checkpoint()
                 raise
             if not is_over:
-                self.checkpoint()
+                self._checkpoint()
         self.gather()
         for worker in self.workers:
             worker.end_stage()
@@ -143,17 +152,18 @@ class Crew:
         for worker in self.workers:
             worker.hand_in(self.counts)
 
-    def checkpoint(self, *drop: BlockFile) -> None:
+    def begin(self, stage: int) -> None:
+        self.ledger.state |= {"stage": stage, "position": None}
+        if self.is_resumable:
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
         """Only between jobs."""
-        if not self.is_resumable:
-            for file in drop:
-                file.clear()
-            return
         self.gather()
         dictionary, state = self.vocabulary.dictionary, self.ledger.state
         self.ledger.names.extend(dictionary.names_from(state.get("codes", 0)))
         state["codes"], state["full"] = dictionary.count, self.vocabulary.full
-        self.ledger.save([self.counts], drop)
+        self.ledger.save([self.counts])
 
     def close(self) -> None:
         for worker in self.workers:

@@ -15,6 +15,8 @@ from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS, Sample, is_tota
 from ssp_engine.readers.shapes import Shape
 from ssp_engine.readers.streams import Stream
 
+# Its own keywords, or comments above a row of numbers.
+_SPMF_START = rb"(?:[#%][^\r\n]*+\s++)*+@(?:CONVERTED_FROM|ITEM=)|(?:[#%@][^\r\n]*+\s++)++\d[\d \t]*+[\r\n]"
 _SAMPLE_BYTES = 64 * 1024
 _ALIAS_COST = 250  # bytes of Python objects for each @ITEM line, besides its text
 
@@ -76,11 +78,7 @@ class _Top:
         if not self._to_skip and block.text[0] not in b"@#%s\r\n \t":
             return 0
         if not self.is_spmf:
-            self.is_spmf = bool(
-                re.match(
-                    rb"(?:[#%].*\s+)*@(?:CONVERTED_FROM|ITEM=)|(?:[#%@].*\s+)+\d[\d \t]*[\r\n]", block.text
-                )
-            )
+            self.is_spmf = bool(re.match(_SPMF_START, block.text))
         for line in re.finditer(rb"([^\r\n]*)(?:\r\n?|\n)", memoryview(block.text)[: block.size]):
             content = line[1].decode().strip()
             if self._to_skip:

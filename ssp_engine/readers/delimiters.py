@@ -11,7 +11,7 @@ _BY_SUFFIX = {".csv": ",", ".tsv": "\t"}
 
 def delimiter_of(text: str, origin: str, suffix: str, earlier: str | None) -> str:
     """`earlier` is the delimiter of the file before, which serves if this one shows none."""
-    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "_", text) if '"' in text else text
+    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*+(?:""[^"]*+)*+"', "_", text) if '"' in text else text
     lines = [line for line in unquoted.splitlines() if line.strip()]
     if not any(candidate in text for candidate in _CANDIDATES) and suffix not in _BY_SUFFIX:
         return earlier or BLANKS

@@ -33,11 +33,23 @@ class Ledger:
         self.rows = self._file("rows")
         self.lines = self._file("lines")  # order lines that wait to be grouped
         self.deferred = self._file("deferred")  # baskets with items that the dictionary had no room for
-        self.names = self._file("names")  # the dictionary's
+        # Once the strays are counted, the dictionary is a new one, of the frequent items alone.
+        self.all_names = self._file("names")
+        self.frequent_names = self._file("frequent-names")
+        self.successors = self._file("successors")  # for each code of the old one, that in the new
         self.rare_names = self._file("rare-names")
         self._snapshots = [self._file("snapshot-0"), self._file("snapshot-1")]
         self.state: dict[str, Any] = {}
         self._start()
+
+    @property
+    def has_all_names(self) -> bool:
+        return bool(self.state["stage"] < COUNTING_STRAYS)
+
+    @property
+    def names(self) -> BlockFile:
+        """The dictionary's."""
+        return self.all_names if self.has_all_names else self.frequent_names
 
     def _file(self, name: str) -> BlockFile:
         self._files[name] = BlockFile(self.folder / name, self._resources.disk)

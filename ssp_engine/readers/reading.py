@@ -6,7 +6,7 @@ import sys
 import zlib
 from array import array
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 from ssp_engine.coded_input import NAME_END, CodedInput, FrequentItems
@@ -14,7 +14,7 @@ from ssp_engine.errors import InputError, MemoryBudgetError
 from ssp_engine.kernels import parse
 from ssp_engine.readers import stages
 from ssp_engine.readers.context import Context
-from ssp_engine.readers.crew import Crew
+from ssp_engine.readers.crew import FEWER_FREQUENT, Crew
 from ssp_engine.readers.inputs import Input
 from ssp_engine.readers.ledger import CODING, COUNTING_STRAYS, FINISHED, GROUPING, REJOINING, Ledger
 from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Workspace
@@ -47,22 +47,22 @@ class _Reading:
         self.origin = self.origin or "The input"
 
     def result(self) -> CodedInput:
-        if not (self.source.paths and self.ledger.take_up() and self._may_go_on()):
-            self.ledger.start_over()
-        if self.ledger.state["stage"] == FINISHED:
-            item_of_code, frequent = self._new_arrays(*self.ledger.state["sizes"])
-            self.ledger.load_snapshot(_parts(item_of_code, frequent))
+        ledger = self.ledger
+        self.source.callback(ledger.close)
+        if not (self.source.paths and ledger.take_up() and self._may_go_on()):
+            ledger.start_over()
+        if ledger.state["stage"] == FINISHED:
+            item_of_code, frequent = self._new_arrays(*ledger.state["sizes"])
+            ledger.load_snapshot(_parts(item_of_code, frequent))
             return self._coded(item_of_code, frequent)
-        coded = self._read()
-        if coded is None:
-            if self.source.is_stdin:
-                raise MemoryBudgetError(
-                    "The memory budget is too small to go on. Give the --memory of the last run."
-                )
-            self.ledger.start_over()
-            coded = self._read()
-        assert coded is not None
-        return coded
+        if ledger.has_all_names:
+            with closing(self._count_items()) as crew:
+                if not ledger.deferred.size:
+                    return self._finish(crew)
+                stages.retire_rare_items(crew)
+        with closing(self._new_crew()) as crew:
+            self._count_strays(crew)
+            return self._finish(crew)
 
     def _may_go_on(self) -> bool:
         state = self.ledger.state
@@ -86,26 +86,40 @@ class _Reading:
                         "again with this data, or give no input to go on with the old."
                     )
 
-    def _read(self) -> CodedInput | None:
-        """None if the checkpoint's dictionary does not fit in this run's memory."""
-        state = self.ledger.state
-        with Workspace(self.resources.memory, "reading") as space:
-            context = Context(self.source.options, self.resources, space, state["findings"])
-            chunks = space.enter_context(closing(self.source.chunks(context, state["position"])))
+    def _count_items(self) -> Crew:
+        """Returns a crew whose dictionary has the counts of all items but the strays."""
+        ledger = self.ledger
+        with Workspace(self.resources.memory, "reading") as space, ExitStack() as on_failure:
+            context = Context(self.source.options, self.resources, space, ledger.state["findings"])
+            chunks = space.enter_context(closing(self.source.chunks(context, ledger.state["position"])))
             # The first chunk brings in its container's library, and the crew shares out what is left.
-            first = list(itertools.islice(chunks, 1 if state["stage"] == CODING else 0))
-            threads = self._threads()
-            with closing(Crew(self.resources, self.ledger, threads, self.source.size is not None)) as crew:
-                if "codes" in state and not crew.restore():
-                    return None
-                ignored = self._admit_ignored(crew)
-                if state["stage"] == CODING:
-                    stages.code_text(crew, itertools.chain(first, chunks))
+            first = list(itertools.islice(chunks, 1 if ledger.state["stage"] == CODING else 0))
+            crew = on_failure.enter_context(closing(self._new_crew()))
+            if not crew.restore():
+                on_failure.close()
                 space.close()
+                return self._start_again_in_less_memory()
+            ignored = self._admit_ignored(crew)
+            if ledger.state["stage"] == CODING:
+                crew.is_resumable = self.source.size is not None
+                stages.code_text(crew, itertools.chain(first, chunks))
                 crew.is_resumable = bool(self.source.paths)
-                self._run_later_stages(crew)
-                crew.counts[: 8 * ignored] = bytes(8 * ignored)
-                return self._finish(crew)
+            space.close()
+            self._group_lines(crew)
+            crew.counts[: 8 * ignored] = bytes(8 * ignored)
+            on_failure.pop_all()
+        return crew
+
+    def _start_again_in_less_memory(self) -> Crew:
+        if self.source.is_stdin:
+            raise MemoryBudgetError(
+                "The memory budget is too small to go on. Give the --memory of the last run."
+            )
+        self.ledger.start_over()
+        return self._count_items()
+
+    def _new_crew(self) -> Crew:
+        return Crew(self.resources, self.ledger, self._threads(), is_resumable=bool(self.source.paths))
 
     def _threads(self) -> int:
         if not self.source.paths:
@@ -134,41 +148,42 @@ class _Reading:
             )
         return len(encoded)
 
-    def _run_later_stages(self, crew: Crew) -> None:
-        ledger, state = self.ledger, self.ledger.state
-
-        def is_due(stage: int, has_work: bool, *finished_with: Any) -> bool:
-            if has_work and state["stage"] < stage:
-                state["stage"], state["position"] = stage, None
-                crew.checkpoint(*finished_with)
-            return has_work and state["stage"] == stage
-
-        if is_due(GROUPING, ledger.lines.size > 0):
+    def _group_lines(self, crew: Crew) -> None:
+        ledger = self.ledger
+        if ledger.lines.size:
+            if ledger.state["stage"] == CODING:
+                crew.begin(GROUPING)
             stages.group_lines(crew, self.origin)
         if not ledger.figure("baskets"):
             raise InputError(
                 f"{self.origin} has no baskets. Check that it is the right input, and the options."
             )
-        state["min_count"] = self.min_count_for(ledger.figure("transactions"))
-        if is_due(COUNTING_STRAYS, ledger.deferred.size > 0, ledger.lines):
-            stages.count_strays(crew, state["min_count"])
-        if is_due(REJOINING, ledger.deferred.size > 0):
-            stages.rejoin(crew)
+        ledger.state["min_count"] = self.min_count_for(ledger.figure("transactions"))
+
+    def _count_strays(self, crew: Crew) -> None:
+        if not crew.restore():
+            raise InputError("Too many items are frequent: their names pass 2 GiB. Raise the threshold.")
+        if self.ledger.state["stage"] == COUNTING_STRAYS:
+            stages.count_strays(crew, self.ledger.state["min_count"])
+            crew.begin(REJOINING)
+        stages.rejoin(crew)
 
     def _finish(self, crew: Crew) -> CodedInput:
-        ledger, dictionary = self.ledger, crew.vocabulary.dictionary
-        ranking = parse.Ranking(dictionary, crew.counts, ledger.state["min_count"])
-        ranking.sift(crew.workers[0].rare)
-        ledger.add_figures(crew.workers[0].rare.hand_in())
-        sizes = [dictionary.count, ranking.frequent, ranking.name_bytes]
+        ledger, ranking = self.ledger, crew.sift()
+        retired = ledger.state.get("retired", 0)
+        sizes = [retired + crew.vocabulary.dictionary.count, ranking.frequent, ranking.name_bytes]
         item_of_code, frequent = self._new_arrays(*sizes)
+        ledger.successors.read_all(memoryview(item_of_code)[:retired].cast("B"))
         with self.resources.memory.allocate(ranking.scratch_bytes(), _frequent(ranking.frequent)) as scratch:
             ranking.number(scratch.view, ledger.figure("rare_words"), item_of_code, frequent)
         ledger.state |= {"stage": FINISHED, "position": None, "sizes": sizes}
         if self.source.size is None:
             ledger.state["digest"] = self._digest(item_of_code, frequent)
         parts = [memoryview(part) for part in _parts(item_of_code, frequent)]
-        ledger.save(parts if self.source.paths else [], (ledger.lines, ledger.deferred, ledger.names))
+        ledger.save(
+            parts if self.source.paths else [],
+            (ledger.lines, ledger.deferred, ledger.all_names, ledger.frequent_names, ledger.successors),
+        )
         return self._coded(item_of_code, frequent)
 
     def _new_arrays(self, codes: int, items: int, name_bytes: int) -> "tuple[array[int], FrequentItems]":
@@ -197,7 +212,6 @@ class _Reading:
         summary: dict[str, Any] = {name: ledger.figure(name) for name in _SUMMARY} | {"items": items}
         if "digest" in ledger.state:
             summary["digest"] = ledger.state["digest"]
-        self.source.callback(ledger.close)
         return CodedInput(
             rows=ledger.rows,
             row_count=ledger.figure("baskets"),
@@ -218,4 +232,4 @@ def _parts(item_of_code: "array[int]", frequent: FrequentItems) -> list[Any]:
 
 
 def _frequent(items: int) -> str:
-    return f"{items:,} frequent items (a higher threshold leaves fewer)"
+    return f"{items:,} frequent items {FEWER_FREQUENT}"

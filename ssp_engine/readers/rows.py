@@ -52,7 +52,8 @@ def plain(value: Any) -> Cell:
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        text = value.decode(errors="surrogateescape")
+        return text if text.isprintable() and text == text.strip() else f"0x{value.hex()}"
     if isinstance(value, Mapping) or is_list(value):
         raise UnfitValue(f"{value!r:.60} is nested, where a name or a number belongs. Flatten it")
     if hasattr(value, "__index__"):

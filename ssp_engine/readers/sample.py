@@ -84,7 +84,7 @@ def usual(values: Iterable[int]) -> tuple[int, float]:
 
 def is_number(cell: str) -> bool:
     return cell.isdigit() or (
-        not cell[:1].isalpha() and re.fullmatch(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?", cell) is not None
+        not cell[:1].isalpha() and re.fullmatch(r"[-+]?[\d.,]++(?<=\d)(?:[eE][-+]?\d+)?", cell) is not None
     )
 
 

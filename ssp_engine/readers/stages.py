@@ -6,6 +6,7 @@ from contextlib import closing
 from ssp_engine.errors import InputError
 from ssp_engine.kernels import parse
 from ssp_engine.readers.crew import Crew, Worker
+from ssp_engine.readers.ledger import COUNTING_STRAYS
 from ssp_engine.readers.partitioner import BatchReader, Partitioner
 from ssp_engine.readers.plan import CHUNK_BYTES, Chunk
 from ssp_storage import spill
@@ -49,9 +50,20 @@ def group_lines(crew: Crew, origin: str) -> None:
         raise InputError(f"{origin}: {fault.args[0]}.") from None
 
 
+def retire_rare_items(crew: Crew) -> None:
+    """Leaves the ledger with a dictionary of the frequent items alone, for a new crew to take up."""
+    ledger, codes = crew.ledger, crew.vocabulary.dictionary.count
+    ranking = crew.sift()
+    successors = crew.space.allocate(4 * codes).view
+    ranking.pass_on(parse.Outlet(crew.space.allocate, ledger.frequent_names.append), successors)
+    ledger.successors.extend(successors)
+    ledger.state |= {"stage": COUNTING_STRAYS, "position": None, "retired": codes}
+    ledger.state |= {"codes": ranking.frequent, "full": False}
+    ledger.save([crew.counts[: 8 * ranking.frequent]], (ledger.lines, ledger.all_names))
+
+
 def count_strays(crew: Crew, min_count: int) -> None:
     """The items that the dictionary had no room for are counted, and the frequent ones get codes."""
-    crew.admit_all()
     try:
         _group(
             crew,
@@ -74,7 +86,12 @@ def rejoin(crew: Crew) -> None:
             state["position"] = index + 1
             yield index
 
-    crew.run(jobs(), lambda worker, i: worker.writer.rejoin(*readers[worker].read(deferred, range(i, i + 1))))
+    crew.run(
+        jobs(),
+        lambda worker, i: worker.writer.rejoin(
+            *readers[worker].read(deferred, range(i, i + 1)), state["retired"]
+        ),
+    )
 
 
 def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, "parse.Grouper"], None]) -> None:

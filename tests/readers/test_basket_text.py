@@ -41,7 +41,10 @@ def test_an_accent_is_the_same_composed_or_not(saved):
         ("1 2\n1 3\n2 3\n", ["12", "13", "23"]),
         ("1  2\t3 \n\n \n4\n", ["123", "4"]),
         (" a ,\u00a0b\u3000\n,,\nb\n", ["ab", "b"]),
-        ('007,7,NA\n"a,b","12""",café\n茶,12"\n', [["007", "7", "NA"], ["a,b", '12"', "café"], ["茶", '12"']]),
+        (
+            '007,7,NA\n"a,b","12""",café\n茶,12"\n',
+            [["007", "7", "NA"], ["a,b", '12"', "café"], ["茶", '12"']],
+        ),
         ('"two\nlines", "b" \n"Best" tea,b,c\n', [["two\nlines", "b"], ['"Best" tea', "b", "c"]]),
         ('"whole milk" tea\ntea\n', [["whole milk", "tea"], ["tea"]]),
         ("sep=;\na,b;c\nc\n", [["a,b", "c"], ["c"]]),
@@ -60,8 +63,12 @@ def test_one_item_beside_unique_ids_is_baskets(saved, row):
 
 
 def test_quoted_line_breaks_survive_the_ends_of_chunks(saved):
-    baskets = [[f"line\n{number % 7}\n,", f'say "{number % 5}"'][: 1 + number % 2] for number in range(60_000)]
-    text = joined([['"' + item.replace('"', '""') + '"' for item in basket] for basket in baskets], end="\r\n")
+    baskets = [
+        [f"line\n{number % 7}\n,", f'say "{number % 5}"'][: 1 + number % 2] for number in range(60_000)
+    ]
+    text = joined(
+        [['"' + item.replace('"', '""') + '"' for item in basket] for basket in baskets], end="\r\n"
+    )
     assert_holds(read(saved(text), layout="baskets"), baskets)
 
 
@@ -73,7 +80,10 @@ def test_a_basket_may_be_longer_than_a_chunk_and_codes_wider_than_16_bits(saved)
 @pytest.mark.parametrize(
     ("names", "order"),
     [
-        ("10 9 -3 007 7 -20 " + "9" * 30 + " 1" + "0" * 30, "-20 -3 007 7 9 10 " + "9" * 30 + " 1" + "0" * 30),
+        (
+            "10 9 -3 007 7 -20 " + "9" * 30 + " 1" + "0" * 30,
+            "-20 -3 007 7 9 10 " + "9" * 30 + " 1" + "0" * 30,
+        ),
         ("10 9 b abcdefghj abcdefghi é", "10 9 abcdefghi abcdefghj b é"),
     ],
 )
@@ -100,12 +110,13 @@ def test_the_summary_tells_what_was_read(saved):
     rows = [["a", "a", "", "b"], ["c"], [f"item {number}" for number in range(150)]]
     assert describe_reading(read(saved(joined(rows))).summary) == [
         "Read 3 baskets with 153 distinct items; 1 repeated item merged; 1 empty cell skipped.",
-        "Unusually long: 1 basket of more than 100 items, the longest with 150. These often explain a slow run.",
+        "Unusually long: 1 basket of more than 100 items, the longest with 150. "
+        "These often explain a slow run.",
     ]
 
 
 def test_a_cell_may_hold_a_whole_basket(saved):
-    path = saved("id,items\n1,\"milk, tea\"\n2,\"['tea', 'jam']\"\n3,\"{jam,milk}\"\n")
+    path = saved('id,items\n1,"milk, tea"\n2,"[\'tea\', \'jam\']"\n3,"{jam,milk}"\n')
     with pytest.raises(InputError, match="--item-col items --item-separator ,"):
         read(path)
     result = read(path, item_col="items", item_separator=",")

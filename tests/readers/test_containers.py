@@ -66,7 +66,9 @@ def test_the_fingerprint_changes_with_the_file(saved):
 def test_standard_input_may_be_any_container(tmp_path, kind):
     pq.write_table(pa.table({"items": shop()}), tmp_path / "a.parquet")
     text = joined(shop()).encode()
-    content = {"text": text, "gzip": gzip.compress(text), "parquet": (tmp_path / "a.parquet").read_bytes()}[kind]
+    content = {"text": text, "gzip": gzip.compress(text), "parquet": (tmp_path / "a.parquet").read_bytes()}[
+        kind
+    ]
     command = [*SSP, "mine", "-", "--min-count", "1", "-o", tmp_path / "store"]
     done = subprocess.run(command, input=content, capture_output=True, check=True)
     assert b"Read 60 baskets with 9 distinct items" in done.stderr

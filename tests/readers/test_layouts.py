@@ -44,7 +44,9 @@ def test_an_order_log_with_a_header_needs_no_options(saved, rows):
     ],
 )
 def test_a_log_that_does_not_say_so_is_never_mined_as_pairs(saved, rows, delimiter):
-    with pytest.raises(InputError, match=r"(?s)It starts:.*--transaction-col \w+ --item-col \w+.*--layout baskets"):
+    with pytest.raises(
+        InputError, match=r"(?s)It starts:.*--transaction-col \w+ --item-col \w+.*--layout baskets"
+    ):
         read(saved(joined(rows, delimiter), "a.txt"))
 
 
@@ -117,7 +119,12 @@ def test_a_title_above_baskets_is_asked_about(saved):
 
 @pytest.mark.parametrize(
     "options",
-    [{"layout": "onehot", "item_col": 1}, {"transaction_col": 1, "item_col": 1}, {"delimiter": "::"}, {"encoding": "hex"}],
+    [
+        {"layout": "onehot", "item_col": 1},
+        {"transaction_col": 1, "item_col": 1},
+        {"delimiter": "::"},
+        {"encoding": "hex"},
+    ],
 )
 def test_options_that_make_no_sense_are_refused(saved, options):
     with pytest.raises(UsageError):

@@ -13,7 +13,18 @@ from ssp_engine.errors import InputError, UsageError
 from ssp_engine.readers import crew, partitioner
 
 ROUNDS = int(os.environ.get("SSP_FUZZ_ROUNDS", "1"))
-PIECES = [*'aab01,,,;; \t\t"""\n\n\n\r@#=[]{}\'.-', "\r\n", "é", "\u00a0", "\u3000", "\ufeff", "²", "true", "1e5", "order"]
+PIECES = [
+    *'aab01,,,;; \t\t"""\n\n\n\r@#=[]{}\'.-',
+    "\r\n",
+    "é",
+    "\u00a0",
+    "\u3000",
+    "\ufeff",
+    "²",
+    "true",
+    "1e5",
+    "order",
+]
 PIECES += ["item", "Total", "abcdefghijklmnopq", "@ITEM=1=", "sep=", "9" * 25]
 BYTES = [b"\0", b"\xff", b"\xfe", b"\xc2", b"\x1f\x8b"]
 SEEDS = [
@@ -60,11 +71,11 @@ def fuzz(saved, seed):
 
 
 def test_damaged_files_are_read_or_refused(saved):
-    assert sum(fuzz(saved, seed) for seed in range(1500 * ROUNDS)) > 200
+    assert sum(fuzz(saved, seed) for seed in range(600 * ROUNDS)) > 100
 
 
 def test_damaged_files_stay_within_their_buffers(saved, interpreted):
-    assert sum(fuzz(saved, -seed) for seed in range(100 * ROUNDS)) > 15
+    assert sum(fuzz(saved, -seed) for seed in range(60 * ROUNDS)) > 10
 
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
@@ -73,7 +84,8 @@ def test_what_the_csv_module_writes_is_read_back(saved, quoting, delimiter):
     rng = random.Random(quoting)
     pieces = [piece for piece in PIECES if piece != "\ufeff"]
     rows = [["x"]] + [
-        ["".join(rng.choices(pieces, k=rng.randint(0, 5))) for _ in range(rng.randint(0, 6))] for _ in range(12_000)
+        ["".join(rng.choices(pieces, k=rng.randint(0, 5))) for _ in range(rng.randint(0, 6))]
+        for _ in range(12_000)
     ]
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)

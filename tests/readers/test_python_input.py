@@ -87,8 +87,11 @@ def test_a_matrix_has_a_column_for_each_item(matrix):
 
 
 def test_padded_frames_are_baskets():
-    assert_holds(read(pd.DataFrame(shop())), shop())
-    assert_holds(read(pd.DataFrame(NUMBERED[:-1]), layout="baskets"), NUMBERED[:-1])
+    def padded(baskets):
+        return pd.DataFrame([(basket + [None] * 4)[:5] for basket in baskets])
+
+    assert_holds(read(padded(shop())), shop())
+    assert_holds(read(padded(NUMBERED[:-1]), layout="baskets"), NUMBERED[:-1])
 
 
 def test_rows_may_come_from_a_cursor_or_as_records():

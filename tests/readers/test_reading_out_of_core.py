@@ -147,7 +147,17 @@ def test_too_many_frequent_items_for_the_budget_are_refused():
 def test_the_cap_holds_with_a_dictionary_larger_than_itself(tmp_path):
     with (tmp_path / "a.txt").open("w") as file:
         file.writelines(f"home {number:0100} new{number // 1000}\n" for number in range(700_000))
-    command = [*SSP, "mine", tmp_path / "a.txt", "-o", tmp_path / "store", "--min-count", 2, "--memory", "64MiB"]
+    command = [
+        *SSP,
+        "mine",
+        tmp_path / "a.txt",
+        "-o",
+        tmp_path / "store",
+        "--min-count",
+        2,
+        "--memory",
+        "64MiB",
+    ]
     run = measure([*command, "--layout", "baskets"]).checked()
     assert run.peak_bytes < 64 * MIB
     assert "700,701 distinct items" in run.stderr

@@ -6,6 +6,7 @@ from ssp_engine.kernels import exports_of
 
 if TYPE_CHECKING:
     from ssp_engine.kernels.parse.baskets import BasketWriter as BasketWriter
+    from ssp_engine.kernels.parse.buffers import Outlet as Outlet
     from ssp_engine.kernels.parse.cells import Splitter as Splitter
     from ssp_engine.kernels.parse.cells import split_rows as split_rows
     from ssp_engine.kernels.parse.cells import survey as survey

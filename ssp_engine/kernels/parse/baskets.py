@@ -83,7 +83,7 @@ class BasketWriter:
     def write(self, codes: p_u32, size: i64, weight: i64) -> cython.int:
         length: i64 = self.count_codes(codes, size, weight)
         self.count_basket(size, length, weight)
-        return self.pack(length, weight)
+        return self.pack(length, weight, self.lookup.dictionary.capacity > 0x10000)
 
     @cython.cfunc
     @cython.nogil
@@ -148,13 +148,13 @@ class BasketWriter:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def pack(self, length: i64, weight: i64) -> cython.int:
+    def pack(self, length: i64, weight: i64, may_be_wide: cython.bint) -> cython.int:
         if length == 0 or weight == 0:
             return 0
         distinct: p_u32 = cython.cast(p_u32, self.distinct.base)
         all_bits: u32 = 0
         index: i64
-        if self.lookup.dictionary.capacity > 0x10000:
+        if may_be_wide:
             for index in range(length):
                 all_bits |= distinct[index]
         self.rows.make_room(2 * PACKED_HEADER_CELLS + 4 * length)
@@ -203,8 +203,8 @@ class BasketWriter:
         self.deferred.keep(out + 4 * length)
         return 0
 
-    def rejoin(self, block: object, size: i64) -> None:
-        """Packs deferred baskets, now that the strays that are frequent have codes."""
+    def rejoin(self, block: object, size: i64, retired: i64) -> None:
+        """Packs deferred baskets. The frequent strays now have codes, which follow the `retired` ones."""
         start: p_u8 = address_of(block)
         end: p_u8 = start + size
         self.distinct.ensure(size)
@@ -214,11 +214,13 @@ class BasketWriter:
             while start < end:
                 record: Record = record_at(start)
                 if record.name.size:
-                    distinct[length] = code_in(self.lookup.dictionary.table, record.name)
-                    length += distinct[length] != NONE
+                    code: u32 = code_in(self.lookup.dictionary.table, record.name)
+                    if code != NONE:
+                        distinct[length] = retired + code
+                        length += 1
                 else:
                     memcpy(cython.cast(p_u8, distinct + length), record.tail, record.value)
-                    self.pack(length + record.value // 4, record.weight)
+                    self.pack(length + record.value // 4, record.weight, True)
                     length = 0
                 start = record.end
 

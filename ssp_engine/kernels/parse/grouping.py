@@ -204,11 +204,14 @@ class Grouper:
         """Gives a code and its count to each frequent stray, and lists the others as rare."""
         vocabulary: Vocabulary = self.writer.lookup.vocabulary
         number: i64
+        with cython.nogil:
+            for number in range(self.names.count):
+                if self.group_at(number).weight < min_count:
+                    rare.add(self.names.name_of(number), self.group_at(number).weight)
         with vocabulary.lock:
             for number in range(self.names.count):
                 count: i64 = self.group_at(number).weight
                 if count < min_count:
-                    rare.add(self.names.name_of(number), count)
                     continue
                 code: u32 = vocabulary.admit(self.names.name_of(number))
                 if code == NONE:

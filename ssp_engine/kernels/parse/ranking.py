@@ -28,6 +28,18 @@ p_ranked = cython.typedef(cython.pointer[Ranked])
 MAX_KEY_DIGITS = cython.declare(cython.const[i64], 18)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def list_name(outlet: Outlet, name: Cell) -> cython.int:
+    outlet.make_room(name.size + PADDING)
+    end: p_u8 = copy_name(outlet.end(), name)
+    end[0] = NAME_END
+    outlet.keep(end + 1)
+    return 0
+
+
 @cython.final
 @cython.cclass
 class RareNames:
@@ -43,13 +55,11 @@ class RareNames:
         self.outlet = Outlet(allocate, deliver)
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(-1, check=False)
     def add(self, name: Cell, count: i64) -> cython.int:
         if count:
-            self.outlet.make_room(name.size + PADDING)
-            end: p_u8 = copy_name(self.outlet.end(), name)
-            end[0] = NAME_END
-            self.outlet.keep(end + 1)
+            list_name(self.outlet, name)
             self.items += 1
             self.words += not is_integer(name)
             self.highest_count = max(self.highest_count, count)
@@ -117,7 +127,7 @@ def name_precedes(left: Cell, right: Cell, numeric: cython.bint) -> cython.bint:
 @cython.final
 @cython.cclass
 class Ranking:
-    """`sift`, and then `number`."""
+    """`sift`, and then either `number` or `pass_on`."""
 
     names: Dictionary
     count_buffer: object
@@ -147,13 +157,32 @@ class Ranking:
                 self.name_bytes += name.size
                 self.numeric = self.numeric and is_integer(name)
 
+    def pass_on(self, names: Outlet, successors: object) -> None:
+        """Lists the frequent items for a new dictionary, and moves their counts to their codes in it."""
+        new_codes: p_u32 = cython.cast(p_u32, address_of(successors))
+        kept: i64 = 0
+        code: i64
+        for code in range(self.names.count):
+            new_codes[code] = NONE
+            if self.counts[code] >= self.min_count:
+                list_name(names, self.names.name_of(code))
+                new_codes[code], self.counts[kept] = kept, self.counts[code]
+                kept += 1
+        names.flush()
+
     def scratch_bytes(self) -> int:
         return (self.frequent + self.frequent // 2 + 1) * cython.sizeof(Ranked)
 
     def number(self, scratch: object, rare_words: i64, item_of_code: object, items: object) -> None:
-        """Fills `item_of_code`, and the arrays of `items`, a `FrequentItems`."""
+        """Fills `item_of_code`, and the arrays of `items`, a `FrequentItems`.
+
+        The dictionary's codes are the last of `item_of_code`. Any before them were retired, and come
+        with their successors from `pass_on`.
+        """
+        retired: i64 = len(item_of_code) - self.names.count  # type: ignore[arg-type]
         self.numeric = self.numeric and not rare_words
-        numbers: p_u32 = cython.cast(p_u32, address_of(item_of_code))
+        earlier: p_u32 = cython.cast(p_u32, address_of(item_of_code))
+        numbers: p_u32 = earlier + retired
         entries: p_ranked = cython.cast(p_ranked, address_of(scratch))
         counts: p_i64 = cython.cast(p_i64, address_of(items.counts))
         names: p_u8 = address_of(items.names)
@@ -179,6 +208,9 @@ class Ranking:
                 end += name.size
                 numbers[entry.code] = index
                 counts[index], name_ends[index], name_ranks[index] = entry.key, end, entry.name_rank
+            for index in range(retired):
+                if earlier[index] != NONE:
+                    earlier[index] = numbers[earlier[index]]
 
     @cython.cfunc
     @cython.nogil

@@ -17,8 +17,8 @@ class Vocabulary:
     """Grows up to `limit` bytes, and is then `full` for good. A name that finds no room is a *stray*."""
 
     dictionary = cython.declare(Dictionary, visibility="readonly")
-    limit = cython.declare(i64, visibility="public")
-    bytes_per_code = cython.declare(i64, visibility="public")  # what the threads keep for each code
+    limit: i64
+    bytes_per_code: i64  # what the threads keep for each code
     full = cython.declare(cython.bint, visibility="public")
     lock: object
 
