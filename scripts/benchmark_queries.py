@@ -16,8 +16,9 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from pathlib import Path
+from typing import Any
 
 import ssp_engine as ssp
 from measure import SSP, Measurement, measure
@@ -133,22 +134,32 @@ class Bench:
         """Both sides give an Arrow table. DuckDB has all cores, and the file in the system's cache."""
         import duckdb
 
+        def ask_store(wanted: list[str]) -> Sized:
+            return store.itemsets(contains=wanted).to_arrow()
+
+        def ask_duckdb(sql: str) -> Sized:
+            return duckdb.sql(sql).to_arrow_table()
+
+        def keep_size(sizes: list[int], ask: Callable[[Any], Sized], question: object) -> None:
+            sizes.append(len(ask(question)))
+
         rng = random.Random(0)
         with self.store(*LARGE_STORE) as store:
             store.itemsets().write(self.out, "parquet")
             items = [row.items[0] for row in store.itemsets("all", max_len=1)]
-            query = f"from read_parquet('{self.out}') where list_has_all(items, ?)"
-            connection = duckdb.connect()
             ratios = []
-            for size in [1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 5]:
+            for size in [1, 1, 2, 2, 3, 3, 4, 5]:
                 while not store.count(wanted := rng.sample(items, size)):
                     pass
-                contenders = [
-                    store.itemsets(contains=wanted).to_arrow,
-                    lambda wanted=wanted: connection.execute(query, [wanted]).to_arrow_table(),
-                ]
-                require_equal(sizes := [len(run()) for run in contenders])
-                ours, theirs = (min(timed(run) for _ in range(self.repeats)) for run in contenders)
+                # Quicker in DuckDB than one list_has_all.
+                condition = " and ".join(f"list_contains(items, '{item}')" for item in wanted)
+                sql = f"from read_parquet('{self.out}') where {condition}"
+                sizes: list[int] = []
+                ours, theirs = (
+                    min(timed(keep_size, sizes, *contender) for _ in range(self.repeats))
+                    for contender in [(ask_store, wanted), (ask_duckdb, sql)]
+                )
+                require_equal(sizes)
                 ratios.append(theirs / ours)
                 print(
                     f"contains {' '.join(wanted):15} {sizes[0]:>10,} rows  {1e3 * ours:8.1f} ms  "
@@ -222,8 +233,9 @@ class Bench:
         for format in ("fimi", "csv", "parquet"):
             self.out.unlink(missing_ok=True)
             run = measure([*command, "--format", format, "-o", self.out]).checked()
+            size = self.out.stat().st_size
             print(
-                f"{rules:,} rules as {format}: {self.out.stat().st_size / 1e9:.1f} GB in {run.seconds:.1f} s, "
+                f"{rules:,} rules as {format}: {size / 1e9:.1f} GB in {run.seconds:.1f} s, "
                 f"peak {run.peak_mib:.0f} MiB of 128"
             )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from ssp_engine.cfp_tree.catalogue import ItemCatalogue
+from ssp_engine.kernels import formats
 from ssp_engine.memory import MemoryManager
 from ssp_engine.results.dialects import Dialect
 
@@ -23,18 +24,20 @@ class Labels:
         self._column = column
         self.refused: bytearray | None = None  # marks the items that the format cannot carry, if any
 
+        def allocate(size: int) -> memoryview:
+            return scope.enter_context(memory.allocate(size, PURPOSE)).view
+
         # Two passes, so that no list of changed names grows beside the books.
-        growths = (len(label) - len(self._name(item)) for item, label in self._changes())
-        growth = sum(growths)
-        self.text = scope.enter_context(
-            memory.allocate(len(catalogue.names) + growth + PADDING, PURPOSE)
-        ).view
+        growth = sum(len(label) - len(self._name(item)) for item, label in self._changes())
+        self.text = allocate(len(catalogue.names) + growth + PADDING)
         self.ends = catalogue.name_ends
         if growth:
-            self.ends = scope.enter_context(memory.allocate(8 * len(catalogue), PURPOSE)).view.cast("Q")
+            self.ends = allocate(8 * len(catalogue)).cast("Q")
             self._fill()
         else:
             self.text[: len(catalogue.names)] = catalogue.names
+        self.slots = allocate(formats.slots_size(len(catalogue)))
+        formats.fill_slots(self.slots, self.text, self.ends, dialect.separator.encode())
 
     def _name(self, item: int) -> memoryview:
         ends = self._catalogue.name_ends

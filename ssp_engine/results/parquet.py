@@ -42,6 +42,8 @@ class ParquetWriter(Writer):
             writer = self._parquet.ParquetWriter(
                 self._arrow.PythonFile(file, "w"),
                 self._batches.schema,
+                # The least and greatest name help no reader, and finding them takes a quarter of the time.
+                write_statistics=[name for name in self.columns.names if name not in self.columns.of_items],
                 memory_pool=self._arrow.system_memory_pool(),  # the default pool keeps what it has freed
             )
             try:

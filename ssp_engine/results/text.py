@@ -83,7 +83,7 @@ class TextWriter(Writer):
             allocate(size // 2),
         )
         layouts = [
-            (formats.packed_pieces([joint, self._dialect.separator]), labels.text, labels.ends)
+            (formats.packed_pieces([joint, self._dialect.separator]), labels.text, labels.ends, labels.slots)
             for joint, labels in zip(joints, self._labels.values(), strict=False)
         ]
         return Lane(formats.LineWriter(layouts, tails), subjects, allocate(size // 2), allocate)

@@ -57,6 +57,7 @@ class Tails:
     text: p_u8  # filled from the start, and forgotten as a whole when full
     text_size: i64
     text_used: i64
+    fetched: i64  # keeps the compiler from dropping the reads of `fetch`
 
     def __init__(
         self, pieces: bytes, measures: bytes, transactions: int, powers: bytes, memory: memoryview
@@ -80,9 +81,24 @@ class Tails:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def write(self, out: p_u8, count: i64, antecedent_count: i64, consequent_count: i64) -> p_u8:
+    def entry(self, count: i64, antecedent_count: i64, consequent_count: i64) -> p_kept_tail:
         mixed: u64 = scramble(scramble(scramble(count) + antecedent_count) + consequent_count)
-        kept: p_kept_tail = self.index + (mixed >> (64 - self.index_bits))
+        return self.index + (mixed >> (64 - self.index_bits))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def fetch(self, count: i64, antecedent_count: i64, consequent_count: i64) -> cython.void:
+        """Brings a tail into the processor's cache."""
+        self.fetched ^= self.text[self.entry(count, antecedent_count, consequent_count).start]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write(self, out: p_u8, count: i64, antecedent_count: i64, consequent_count: i64) -> p_u8:
+        kept: p_kept_tail = self.entry(count, antecedent_count, consequent_count)
         if (
             kept.count != count
             or kept.antecedent_count != antecedent_count
