@@ -7,6 +7,7 @@ import pytest
 import cython_emulator
 from ssp_engine import kernels
 from ssp_engine.kernels.units import UNITS
+from ssp_engine.search import engine, loading
 from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
 from ssp_storage.spool import Spool
@@ -31,6 +32,9 @@ def forced_spilling(request):
             found.__class__ = type("Squeezed", (Allowance,), {"partition": limit})
         return found
 
+    def load_words(context, node, *rest):
+        return None if forcing.on and not node.path else loading.load_words(context, node, *rest)
+
     def append(spool, piece):
         real_append(spool, piece)
         if forcing.on:
@@ -40,6 +44,7 @@ def forced_spilling(request):
         if forcing.on:
             patch.setattr(Context, "allowance", allowance)
             patch.setattr(Spool, "append", append)
+            patch.setattr(engine, "load_words", load_words)
         yield forcing
 
 

@@ -179,12 +179,16 @@ class Reservation:
         self.release()
 
 
+def _whole_pages(size: int) -> int:
+    return max(1, -(-size // mmap.PAGESIZE)) * mmap.PAGESIZE
+
+
 class Buffer(Reservation):
     """A reservation with its memory. `view` is the bytes."""
 
     def __init__(self, manager: MemoryManager, size: int, purpose: str) -> None:
         super().__init__(manager, purpose)
-        self.grow(max(1, -(-size // mmap.PAGESIZE)) * mmap.PAGESIZE)
+        self.grow(_whole_pages(size))
         try:
             self._mapping: mmap.mmap | None = mmap.mmap(-1, self.size, flags=mmap.MAP_PRIVATE)
         except OSError as error:
@@ -198,6 +202,16 @@ class Buffer(Reservation):
             with suppress(OSError):
                 self._mapping.madvise(mmap.MADV_HUGEPAGE)
         self.view = memoryview(self._mapping)[:size]
+
+    def shrink(self, size: int) -> None:
+        """Gives back what lies beyond `size`, which must not be touched again."""
+        kept = _whole_pages(size)
+        if self._mapping is not None and kept < self.size:
+            if hasattr(mmap, "MADV_NOHUGEPAGE"):
+                with suppress(OSError):  # or the system may fill the last huge page again
+                    self._mapping.madvise(mmap.MADV_NOHUGEPAGE)
+            self._mapping.madvise(mmap.MADV_DONTNEED, kept)
+            self.grow(kept - self.size)
 
     def release(self) -> None:
         if self._mapping is not None:

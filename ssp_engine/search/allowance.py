@@ -43,6 +43,11 @@ class Allowance:
         return int(self._shared * ARENAS_SHARE) // self.threads
 
     @property
+    def arena_once_loaded(self) -> int:
+        """One thread's, if the only partition is in memory already."""
+        return int(self.arena * (1 + PARTITIONS_SHARE / ARENAS_SHARE))
+
+    @property
     def batch(self) -> int:
         """One thread's."""
         return min(MAX_BATCH, int(self._shared * BATCHES_SHARE) // self.threads)

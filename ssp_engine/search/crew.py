@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from ssp_engine.cfp_tree.outline import Task
 from ssp_engine.kernels import search as kernels
-from ssp_engine.memory import MIB
+from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Node, Source
-from ssp_engine.search.miner import Miner, new_partition
+from ssp_engine.search.loading import load_rows
+from ssp_engine.search.miner import Miner
 from ssp_engine.search.stream import Stream
 
 # How long an idle thread sleeps before it looks for a stop.
@@ -19,10 +20,11 @@ IDLE_SECONDS = 0.05
 
 
 class Job(NamedTuple):
-    """A partition that waits to be loaded: its keys, and rows that include all of theirs."""
+    """A partition that waits to be mined: its keys, and rows that include all of theirs."""
 
     keys: range
     source: Source
+    loaded: "kernels.Partition | None" = None  # if those rows are in memory already
 
 
 @dataclass
@@ -35,11 +37,12 @@ class _Loaded:
 class Crew:
     """The jobs' loads are small enough for each thread to hold one, or there is only one job."""
 
-    def __init__(self, context: Context, node: Node, jobs: list[Job]) -> None:
+    def __init__(self, context: Context, node: Node, jobs: list[Job], allowance: Allowance) -> None:
         self._context = context
         self._node = node
         self._jobs = jobs
-        self._allowance = context.allowance(node)
+        self._allowance = allowance
+        self._arena = allowance.arena_once_loaded if jobs[0].loaded else allowance.arena
         self._changed = threading.Condition()
         self._offers: list[tuple[_Loaded, Task]] = []
         self._idle = 0
@@ -55,7 +58,7 @@ class Crew:
 
     def _work(self, jobs: Iterator[Job]) -> None:
         with ExitStack() as keep:
-            miner = Miner(self._context, self._node, self._allowance.arena, keep)
+            miner = Miner(self._context, self._node, self._arena, keep)
             for job in jobs:
                 tasks = self._context.ledger.begin_partition(self._node.task(job.keys))
                 self._mine_tasks(
@@ -67,14 +70,8 @@ class Crew:
     def _load(self, job: Job) -> _Loaded:
         memory = ExitStack()
         self._held.append(memory)
-        partition = new_partition(self._context, self._node, memory)
-        # Room to rebuild the rows in a denser representation. Untouched, it costs nothing.
-        spare = (
-            0 if job.source.owned else min(job.source.load + MIB, self._allowance.partition - job.source.load)
-        )
-        rows = Stream(self._context, self._node, job.source, self._allowance).whole(memory, max(0, spare))
-        partition.hold(rows, job.keys.start, job.keys.stop)
-        return _Loaded(partition, memory)
+        stream = Stream(self._context, self._node, job.source, self._allowance)
+        return _Loaded(job.loaded or load_rows(stream, job.keys, memory), memory)
 
     def _mine_tasks(self, miner: Miner, loaded: _Loaded, tasks: list[Task]) -> None:
         """Takes the deepest task first, where the miner's stack is, and gives away the shallowest."""

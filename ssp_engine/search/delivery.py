@@ -17,9 +17,8 @@ from ssp_engine.search.level import Level
 from ssp_engine.search.pair_counting import PairCounting
 
 # A level that fits in memory is mined as it lies if it is small enough to stay in cache, or if it is so
-# dense that its rows merge as they are: into words, or into a trie.
+# dense that its rows merge as they are.
 CACHED_LOAD = 16 * MIB
-DENSE_WIDTH = 64
 DENSE_SHARE = 0.25
 # Counting a tile reads the rows, which costs about this share of reading, writing and mining them.
 TILE_COST = 1 / 8
@@ -80,7 +79,7 @@ def _moves_per_row(level: Level, allowance: Allowance) -> float:
 
 
 def _is_best_mined_as_it_lies(level: Level, allowance: Allowance) -> bool:
-    dense = level.node.width <= DENSE_WIDTH or _row_length(level) >= DENSE_SHARE * level.node.width
+    dense = _row_length(level) >= DENSE_SHARE * level.node.width
     return level.source.load <= allowance.partition and (dense or level.source.load <= CACHED_LOAD)
 
 

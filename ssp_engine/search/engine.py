@@ -8,7 +8,8 @@ from ssp_engine.search.context import Context
 from ssp_engine.search.crew import Crew, Job
 from ssp_engine.search.delivery import Delivery, plan_delivery
 from ssp_engine.search.level import Level, Node, Queue, Source, even_ranges
-from ssp_engine.search.miner import Miner, new_partition
+from ssp_engine.search.loading import load_words, streamed_partition
+from ssp_engine.search.miner import Miner
 from ssp_engine.search.routing import route
 from ssp_engine.search.strategies import STRATEGIES, leading_queues
 from ssp_engine.search.stream import Batches, Stream
@@ -30,17 +31,19 @@ class LevelSearch:
     def run(self) -> str:
         """Finishes every entry of the level's node. Returns the routing that it used."""
         context, level, node = self._context, self._level, self._node
-        unfinished = context.ledger.unfinished_keys(node, range(node.evidence, node.width))
-        if not unfinished:
-            return "none"
-        keys = range(unfinished[0].start, node.width)
         with (
             context.stack.pushed(level),
             context.resources.memory.reserve(12 * node.width, "the active stack"),
         ):
+            candidates = range(node.evidence, node.width)
             if context.levels_left(node) == 1:
-                self._mine(keys, Source([], 0))
+                self._mine(candidates, Source([], 0))
+            elif context.ledger.unfinished_keys(node, candidates):
+                self._mine_as_words(candidates)
+            unfinished = context.ledger.unfinished_keys(node, candidates)
+            if not unfinished:
                 return "none"
+            keys = range(unfinished[0].start, node.width)
             if self._deliver(keys, unfinished):
                 self._mine_delivered()
                 return "deliver"
@@ -49,6 +52,14 @@ class LevelSearch:
                 return "none"
             self._push_right(keys)
             return "push-right"
+
+    def _mine_as_words(self, keys: range) -> None:
+        """Mines as much of a narrow level as fits in memory as bit rows."""
+        context, node, source = self._context, self._node, self._level.source
+        if context.options.routing == "auto" and self._strategy.holds_all_that_fits:
+            with ExitStack() as keep:
+                if partition := load_words(context, node, source, keep):
+                    Crew(context, node, [Job(keys, source, partition)], context.allowance(node)).mine()
 
     def _deliver(self, keys: range, unfinished: list[range]) -> bool:
         context, level, node = self._context, self._level, self._node
@@ -136,10 +147,9 @@ class LevelSearch:
     def _mine_jobs(self, jobs: list[Job]) -> None:
         """Whatever does not fit in memory, itself or through its descendants, becomes a new level."""
         context, node = self._context, self._node
-        context.ledger.mining = True
-        limit = context.allowance(node).partition
-        if fitting := [job for job in jobs if job.source.load <= limit]:
-            Crew(context, node, fitting).mine()
+        allowance = context.allowance(node)
+        if fitting := [job for job in jobs if job.source.load <= allowance.partition]:
+            Crew(context, node, fitting, allowance).mine()
         for job in jobs:
             for keys in context.ledger.unfinished_keys(node, job.keys):
                 for key in keys:
@@ -173,7 +183,7 @@ class LevelSearch:
         path = (*node.path, task.first)
         with ExitStack() as keep:
             miner = Miner(context, node, 0, keep)
-            driver = miner.attach(new_partition(context, node, keep))
+            driver = miner.attach(streamed_partition(context, node, keep))
             driver.start((), task.first, task.last)
 
             def tally(batches: Batches) -> None:

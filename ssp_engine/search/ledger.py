@@ -45,7 +45,7 @@ class Ledger:
         self.partitions: int = saved["partitions"] if saved else 0
         self.samples = Samples()
         self.changed = False
-        self.mining = False  # the passes over the root's rows are over
+        self.mining = False  # the passes over the root's rows have ended
         # A root entry's work grows with its count and with the candidates after it.
         work = (count * (root.width - rank) for rank, count in enumerate(root.counts))
         self._work_before = array("d", accumulate(work, initial=0))
@@ -76,6 +76,7 @@ class Ledger:
     def begin_partition(self, task: Task) -> list[Task]:
         """What is left to do in a partition that is about to be loaded."""
         with self._lock:
+            self.mining = True
             tasks = self.outline.tasks_left(task)
             self.partitions += bool(tasks)
             return tasks

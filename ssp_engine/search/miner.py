@@ -21,7 +21,6 @@ RECORDS_BYTES = 64 * KIB
 OUTPUT_BYTES = 256 * KIB
 FIRST_ARENA = 1 * MIB
 ARENA_GROWTH = 4
-REPRESENTATION = -1  # adaptive. Tests name one of kernels/search/frame.py instead
 
 
 class Pause(IntEnum):
@@ -30,13 +29,6 @@ class Pause(IntEnum):
     OUTPUT_FULL = 2
     RECORDS_FULL = 3
     ARENA_FULL = 4
-
-
-def new_partition(context: Context, node: Node, keep: ExitStack) -> "kernels.Partition":
-    buffer = context.resources.memory.allocate(
-        kernels.partition_overhead(node.width), "a partition's columns"
-    )
-    return kernels.Partition(keep.enter_context(buffer).view, node, context.min_count, REPRESENTATION)
 
 
 class Miner:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import KIB
-from ssp_engine.search.allowance import Allowance
+from ssp_engine.search.allowance import MAX_BATCH, Allowance
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Node, Source
 from ssp_storage.blocks import Blocks, batches, read_batch
@@ -36,6 +36,7 @@ class Stream:
         work: Callable[[Batches], None],
         progress: Callable[[float], None] | None = None,
         threads: int | None = None,
+        batch: int = MAX_BATCH,
     ) -> None:
         """Runs `work` on each thread, over that thread's share of the batches."""
 
@@ -47,7 +48,7 @@ class Stream:
 
         def own_share(own_reads: Iterator[Read]) -> None:
             with ExitStack() as keep:
-                rows = self._row_buffer(keep, min(self.source.load, self.allowance.batch))
+                rows = self._row_buffer(keep, min(self.source.load, self.allowance.batch, batch))
                 work(keep.enter_context(closing(self._fill(rows, own_reads))))
 
         threads = max(1, min(threads or self.allowance.threads, len(self._reads)))

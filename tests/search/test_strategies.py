@@ -48,9 +48,9 @@ def jobs(monkeypatch):
     """The root's partitions, as they are mined."""
     seen = []
 
-    def record(context, node, given):
+    def record(context, node, given, allowance):
         seen.extend([] if node.path else given)
-        return crew.Crew(context, node, given)
+        return crew.Crew(context, node, given, allowance)
 
     monkeypatch.setattr(engine, "Crew", record)
     return seen
@@ -105,7 +105,7 @@ def test_the_matrix_gives_the_real_size_of_each_partition(buckets, jobs, monkeyp
         strategies, "static_partitions", lambda *given: planned.extend(plan(*given)) or planned
     )
     coded = till_log()
-    assert_matches_reference(coded, strategy="static")
+    assert_matches_reference(coded, strategy="static", routing="push-right")
 
     def load(keys):
         items = {len(coded.frequent) - 1 - key for key in keys}
@@ -146,10 +146,10 @@ def test_waiting_rows_are_given_back_when_the_machine_is_under_pressure(monkeypa
     monkeypatch.setattr(manager, "PRESSURE_MIN_ROOM", 0)
     monkeypatch.setattr(machine, "available_memory", lambda: 0)
 
-    def under_pressure(context, node, given):
+    def under_pressure(context, node, given, allowance):
         context.resources.memory.yield_to_pressure()
         assert context.stack.area.resident_bytes == 0
-        return crew.Crew(context, node, given)
+        return crew.Crew(context, node, given, allowance)
 
     monkeypatch.setattr(engine, "Crew", under_pressure)
     assert assert_matches_reference(till_log(), routing="push-right").spilled > 0

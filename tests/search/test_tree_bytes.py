@@ -8,7 +8,7 @@ from search_harness import REPRESENTATIONS, assert_matches_reference, search, sh
 
 from oracle import TALK, brute_force, coded_input, random_baskets
 from ssp_engine import kernels
-from ssp_engine.search import miner
+from ssp_engine.search import loading, miner
 
 WAYS = [
     (strategy, routing)
@@ -53,7 +53,7 @@ def test_closed_entries_are_as_many_as_brute_force_finds(seed):
 
 @pytest.mark.parametrize("representation", REPRESENTATIONS)
 def test_each_representation(representation, monkeypatch):
-    monkeypatch.setattr(miner, "REPRESENTATION", REPRESENTATIONS[representation])
+    monkeypatch.setattr(loading, "REPRESENTATION", REPRESENTATIONS[representation])
     for coded, max_len in map(small_case, range(60)):
         assert_matches_reference(coded, max_len=max_len)
     for seed in range(4):
@@ -62,7 +62,7 @@ def test_each_representation(representation, monkeypatch):
 
 @pytest.mark.parametrize("representation", REPRESENTATIONS)
 def test_each_representation_interpreted(representation, monkeypatch, interpreted):
-    monkeypatch.setattr(miner, "REPRESENTATION", REPRESENTATIONS[representation])
+    monkeypatch.setattr(loading, "REPRESENTATION", REPRESENTATIONS[representation])
     for coded, max_len in map(small_case, range(10)):
         assert_matches_reference(coded, max_len=max_len)
     assert_matches_reference(wide_case(1, items=80, baskets=14))
@@ -85,6 +85,16 @@ def test_out_of_core_interpreted(strategy, routing, monkeypatch, interpreted):
         assert_matches_reference(coded, max_len=max_len, strategy=strategy, routing=routing)
     shrink(monkeypatch, partition=4000, batch=2000, pairs=10**6)
     assert_matches_reference(wide_case(1, items=100, baskets=10), strategy=strategy, routing=routing)
+
+
+@pytest.mark.parametrize("partition", [200, 700])
+@pytest.mark.parametrize("how", ["compiled", "interpreted"])
+def test_bit_rows_that_fit_only_once_merged_or_not_at_all(partition, how, monkeypatch, request):
+    if how == "interpreted":
+        request.getfixturevalue(how)
+    shrink(monkeypatch, partition=partition, batch=600)
+    for coded, max_len in map(small_case, range(30 if how == "compiled" else 6)):
+        assert_matches_reference(coded, max_len=max_len)
 
 
 @pytest.mark.parametrize("arena", [0, 600, 3000, 20000])
@@ -121,11 +131,17 @@ def test_each_build_that_this_processor_runs(build, monkeypatch):
 
 @pytest.mark.parametrize("routing", ["auto", "push-right"])
 def test_more_than_65535_frequent_items(routing, monkeypatch):
-    """Pairs {2i, 2i+1} twice each, and one basket of all the even items."""
+    """Pairs {2i, 2i + 1} twice each, and each even item once more."""
     pairs = 33_000
-    baskets = [[2 * i, 2 * i + 1] for i in range(pairs)] * 2 + [list(range(0, 2 * pairs, 2))]
-    coded = coded_input(baskets, 2)
+    coded = coded_input([[2 * i, 2 * i + 1] for i in range(pairs)] * 2 + [[2 * i] for i in range(pairs)], 2)
     whole = search(coded).tree
     assert whole[2] == 2 * pairs
     shrink(monkeypatch, partition=1_500_000)
     assert search(coded, routing=routing).tree == whole
+
+
+def test_rows_too_long_for_a_short_header(monkeypatch):
+    """The closed itemsets are the 16,400 items together, and each of the two others alone."""
+    coded = coded_input([[*range(16_400), -1], [*range(16_400), -2], [-1, -2], [-1], [-2]], 2)
+    shrink(monkeypatch, partition=300_000)
+    assert search(coded, routing="push-right").tree[2] == 3

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.search.pairs import least_tile_arena as least_tile_arena
     from ssp_engine.kernels.search.partition import Partition as Partition
     from ssp_engine.kernels.search.partition import partition_overhead as partition_overhead
+    from ssp_engine.kernels.search.partition import words_overhead as words_overhead
     from ssp_engine.kernels.search.partners import Partners as Partners
     from ssp_engine.kernels.search.partners import partners_overhead as partners_overhead
     from ssp_engine.kernels.search.router import Router as Router

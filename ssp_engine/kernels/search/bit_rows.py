@@ -6,7 +6,7 @@ below that one list no evidence, which lives on in the words alone. Uses `words`
 """
 
 import cython
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memmove, memset
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import (
@@ -16,6 +16,7 @@ if not cython.compiled:
         bits_to_hold,
         i64,
         p_i64,
+        p_u8,
         p_u32,
         p_u64,
         scramble,
@@ -26,6 +27,7 @@ if not cython.compiled:
     from ssp_engine.kernels.search.stage import Stage, stage_rows, usual_length
 
 WORD_BITS = cython.declare(cython.const[i64], 64)
+BIT_ROW_BYTES = cython.declare(cython.const[i64], 32)  # a word, a weight, and up to four slots for merging
 
 
 @cython.cfunc
@@ -76,7 +78,7 @@ def keep_rows_with(bits: u64, frame: p_Frame, child: p_Frame) -> cython.void:
 @cython.exceptval(check=False)
 def take_bit_rows(space: Workspace, child: p_Frame, most: i64) -> cython.bint:
     """Makes sure of room for merging them too."""
-    if not space.arena.fits((8 + 8 + 16) * most):
+    if not space.arena.fits(BIT_ROW_BYTES * most):
         return False
     child.words = cython.cast(p_u64, space.arena.take(8 * most))
     child.weights = cython.cast(p_i64, space.arena.take(8 * most))
@@ -155,6 +157,17 @@ def merge_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def trim_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
+    """Frees the room of the rows that were left out or merged. They must be the arena's last allocation."""
+    weights: p_i64 = child.weights
+    space.arena.trim(cython.cast(p_u8, child.words), 8 * child.size)
+    child.weights = cython.cast(p_i64, space.arena.take(8 * child.size))
+    memmove(child.weights, weights, 8 * child.size)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def first_passed_over(frame: p_Frame, bits: u64) -> i64:
     """Of the evidence items with these bits, the one that was passed over first."""
     ancestor: p_Frame = frame - frame.origin
@@ -196,9 +209,13 @@ def weigh_bit(words: p_u64, weights: p_i64, size: i64, position: i64) -> i64:
 @cython.exceptval(check=False)
 def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
     """Copies the entry's rows to the child, unmerged, and counts the later candidates in them."""
-    if not space.take_columns(child, frame.width - frame.position) or not take_bit_rows(
-        space, child, frame.size
-    ):
+    most: i64 = min(frame.size, child.count) + 1
+    index: i64
+    if not space.arena.fits(2 * BIT_ROW_BYTES * most):  # short of room, so worth a pass to know better
+        most = 1
+        for index in range(frame.size):
+            most += (frame.words[index] >> frame.columns[frame.position].key) & 1
+    if not space.take_columns(child, frame.width - frame.position) or not take_bit_rows(space, child, most):
         return False
     words: p_u64 = child.words
     weights: p_i64 = child.weights
@@ -208,7 +225,6 @@ def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.b
     space.effort += frame.size + size * (frame.width - frame.position) // 4
 
     in_every_row: u64 = ALL_BITS
-    index: i64
     for index in range(size):
         in_every_row &= words[index]
     settle(frame, child, in_every_row, bits_of(frame, frame.position))

@@ -3,7 +3,9 @@
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import NONE, address_of, i64, p_i64, p_u32
+    from ssp_engine.kernels.arena import Arena
+    from ssp_engine.kernels.primitives import NONE, address_of, bit, i64, p_i64, p_u32, u64
+    from ssp_engine.kernels.search.bit_rows import BIT_ROW_BYTES, merge_bit_rows, take_bit_rows
     from ssp_engine.kernels.search.frame import (
         ARRAY,
         STREAMED,
@@ -14,14 +16,36 @@ if not cython.compiled:
         p_Frame,
         workspace_size,
     )
-    from ssp_engine.kernels.search.representations import build_from_rows, choose
+    from ssp_engine.kernels.search.representations import (
+        MAX_BUCKET_CANDIDATES,
+        build_from_rows,
+        choose,
+        finish_words,
+    )
     from ssp_engine.kernels.search.row_buffer import RowBuffer
-    from ssp_engine.kernels.search.rows import index_rows
+    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, index_rows, row_at, weight_of
 
 
 def partition_overhead(width: i64) -> int:
     """The size of a `Partition`'s own buffer."""
     return workspace_size(width) + cython.sizeof(Column) * width
+
+
+def words_overhead() -> int:
+    """What a buffer for bit rows needs besides them: room to round up, and for the largest buckets."""
+    return 1024 + 16 * bit(MAX_BUCKET_CANDIDATES)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def word_of(row: p_u32) -> u64:
+    word: u64 = 0
+    place: i64
+    for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+        word |= bit(row[place])
+    return word
 
 
 @cython.final
@@ -32,6 +56,7 @@ class Partition:
     space: Workspace
     buffer: object
     frame: p_Frame
+    word_capacity: i64  # the bit rows that it can collect; 0 once they have proved too many
 
     def __init__(self, buffer: memoryview, node: object, min_count: i64, preferred: i64) -> None:
         """`node` has the fields of `search.level.Node`."""
@@ -63,3 +88,36 @@ class Partition:
             if kind == ARRAY or not build_from_rows(self.space, frame, kind):
                 frame.kind = ARRAY
                 frame.index = index_rows(buffer.arena, frame.rows, first, last, buffer.owned, cython.NULL)
+
+    def begin_words(self, buffer: memoryview) -> None:
+        """Gets ready to collect all rows as bit rows instead. Each key is its own bit."""
+        self.space.arena = Arena(buffer)
+        self.word_capacity = (len(buffer) - words_overhead()) // BIT_ROW_BYTES + 1
+        take_bit_rows(self.space, self.frame, self.word_capacity)
+        self.frame.size = self.frame.settled = self.frame.origin = 0
+
+    def add_words(self, batch: RowBuffer) -> bool:
+        """Merges whenever the buffer is full. False if that leaves too little room to go on."""
+        frame: p_Frame = self.frame
+        index: i64
+        with cython.nogil:
+            rows: Rows = batch.rows()
+            for index in range(rows.size):
+                if frame.size == self.word_capacity:
+                    merge_bit_rows(self.space, frame)
+                    if 4 * frame.size > 3 * self.word_capacity:
+                        self.word_capacity = 0
+                if not self.word_capacity:
+                    break
+                frame.words[frame.size] = word_of(row_at(rows, index))
+                frame.weights[frame.size] = weight_of(row_at(rows, index))
+                frame.size += 1
+        return self.word_capacity != 0
+
+    def finish_words(self) -> int | None:
+        """The bytes of the buffer that stay in use, or None if the rows were too many."""
+        if not self.word_capacity:
+            return None
+        with cython.nogil:
+            finish_words(self.space, self.frame, choose(self.space, self.frame, self.frame.size, True))
+        return self.space.arena.top

@@ -5,7 +5,13 @@ import cython
 if not cython.compiled:
     from ssp_engine.kernels.primitives import bit, f64, i64
     from ssp_engine.kernels.search.arrays import build_array, build_pseudo, count_array, count_pseudo
-    from ssp_engine.kernels.search.bit_rows import WORD_BITS, count_bit_rows, merge_bit_rows, rows_to_words
+    from ssp_engine.kernels.search.bit_rows import (
+        WORD_BITS,
+        count_bit_rows,
+        merge_bit_rows,
+        rows_to_words,
+        trim_bit_rows,
+    )
     from ssp_engine.kernels.search.bitmaps import build_bitmaps, count_bitmaps, intersect_bitmaps
     from ssp_engine.kernels.search.buckets import count_buckets, fill_buckets
     from ssp_engine.kernels.search.counting import collect_by_columns
@@ -83,6 +89,7 @@ def finish_words(space: Workspace, child: p_Frame, kind: i64) -> cython.void:
         child.kind = BUCKETS
     else:
         merge_bit_rows(space, child)
+        trim_bit_rows(space, child)
         child.kind = BIT_ROWS
 
 
