@@ -51,11 +51,15 @@ class RuleBatch:
 def itemset_batches(rows: "Rows") -> Iterator[ItemsetBatch]:
     """Empties a kernel's rows."""
     while columns := rows.take(False):
-        yield ItemsetBatch(ItemLists(*columns[:2]), columns[2])
+        offsets, items, counts = columns.views
+        yield ItemsetBatch(ItemLists(offsets, items), counts)
 
 
 def rule_batches(rows: "Rows", transactions: int, *, tagged: bool = False) -> Iterator[RuleBatch]:
     while columns := rows.take(True):
-        antecedents, consequents = ItemLists(*columns[:2]), ItemLists(*columns[3:5])
-        tags = columns[7] if tagged else None
-        yield RuleBatch(antecedents, consequents, columns[2], columns[5], columns[6], transactions, tags)
+        views = columns.views
+        sides = ItemLists(*views[:2]), ItemLists(*views[3:5])
+        counts, (consequent_counts, antecedent_counts, tags) = views[2], views[5:]
+        yield RuleBatch(
+            *sides, counts, antecedent_counts, consequent_counts, transactions, tags if tagged else None
+        )

@@ -68,6 +68,7 @@ UNITS = {
             "query/measures.py",
             "query/ratio.py",
             "query/ranking.py",
+            "query/columns.py",
             "query/rows.py",
             "query/subsets.py",
             "query/finder.py",

@@ -115,7 +115,7 @@ class ItemsetSearch:
         with cython.nogil:
             while more and not self.rows.full():
                 if self.walk.top.count >= self.walk.threshold and self.subsets.advance():
-                    self.emit()
+                    self.emit(False)
                 else:
                     more = self.next_family()
         return more
@@ -130,11 +130,13 @@ class ItemsetSearch:
             self.members.note_step()
             if self.select():
                 self.members.catch_up()
-                self.subsets.start(self.walk.top.free, self.least, self.most)
                 if self.least == self.walk.top.free:
-                    self.subsets.take_all()
-                if self.least == 0 or self.least == self.walk.top.free:
-                    self.emit()
+                    self.subsets.stop()
+                    self.emit(True)
+                else:
+                    self.subsets.start(self.walk.top.free, self.least, self.most)
+                    if self.least == 0:
+                        self.emit(False)
                 return 1
         return 0
 
@@ -142,10 +144,11 @@ class ItemsetSearch:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
-    def emit(self) -> cython.int:
+    def emit(self, whole: cython.bint) -> cython.int:
         self.rows.items.make_room(self.members.size)
         out: p_u32 = self.rows.next_items()
-        self.rows.sketch(self.walk.top.count, 0, 0, self.members.write(self.subsets.taken, out), 0)
+        length: i64 = self.members.write_all(out) if whole else self.members.write(self.subsets.taken, out)
+        self.rows.sketch(self.walk.top.count, 0, 0, length, 0)
         if not self.rows.ranked:
             return self.rows.add()
         self.rows.add_ranked(0, self.walk.top.count)

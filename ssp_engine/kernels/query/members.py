@@ -106,3 +106,14 @@ class Members:
             out[length] = members[place].item
             length += taken[members[place].free]
         return length
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write_all(self, out: p_u32) -> i64:
+        members: p_Member = self.members
+        place: i64
+        for place in range(self.size):
+            out[place] = members[place].item
+        return self.size

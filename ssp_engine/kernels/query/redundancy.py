@@ -6,9 +6,9 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_u32, u32
+    from ssp_engine.kernels.query.columns import p_Row
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.ratio import Ratio
-    from ssp_engine.kernels.query.rows import p_Row
     from ssp_engine.kernels.query.subsets import Subsets
     from ssp_engine.kernels.tree.cursor import ROOT
     from ssp_engine.kernels.workspace import Words, Workspace

@@ -1,10 +1,13 @@
 """Collects results as rows, keeps only the best if they are ranked, and hands them out as columns."""
 
+from typing import Any
+
 import cython
-from cython.cimports.libc.string import memcpy, memmove
+from cython.cimports.libc.string import memmove
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import address_of, f64, i64, p_i64, p_u32
+    from ssp_engine.kernels.primitives import f64, i64, p_u32
+    from ssp_engine.kernels.query.columns import CHUNK_ITEMS, Columns, Row, p_Row
     from ssp_engine.kernels.query.ranking import Rank, Ranking
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
@@ -12,18 +15,6 @@ if not cython.compiled:
 BATCH_ROWS = cython.declare(cython.const[i64], 8192)
 BATCH_ITEMS = cython.declare(cython.const[i64], 1 << 17)
 DROPPED = cython.declare(cython.const[i64], -1)
-
-# An itemset is a row with no consequent.
-Row = cython.struct(
-    count=i64,
-    antecedent_count=i64,
-    consequent_count=i64,
-    tag=i64,  # a recommendation's basket. While ranked rows are compacted: the row's place in the ranking
-    start=i64,  # of its items: the antecedent's, then the consequent's
-    antecedent_length=cython.int,
-    consequent_length=cython.int,
-)
-p_Row = cython.typedef(cython.pointer[Row])
 
 
 @cython.final
@@ -142,55 +133,32 @@ class Rows:
     @cython.nogil
     @cython.exceptval(check=False)
     def outgoing(self, place: i64) -> p_Row:
-        place += self.handed_out
         return self.rows + (self.ranking.ranks[place].order if self.ranked else place)
 
-    def take(self, rules: bool) -> list[memoryview]:
-        """The next batch, or none if all is handed out. Ranked rows must all have been added.
-
-        The columns are offsets, items and counts. For rules, the consequents' offsets and items follow,
-        then the two sides' counts and the tags.
-        """
+    def take(self, rules: bool) -> Any:
+        """The next batch, or None if all is handed out. Ranked rows must all have been added."""
         if self.ranked and self.handed_out == 0:
             with cython.nogil:
                 self.ranking.sort()
-        waiting: i64 = (self.ranking.size if self.ranked else self.size) - self.handed_out
-        size: i64 = 0
-        antecedent_items: i64 = 0
-        consequent_items: i64 = 0
-        while size < waiting and (not self.ranked or (size < BATCH_ROWS and antecedent_items < BATCH_ITEMS)):
-            antecedent_items += self.outgoing(size).antecedent_length
-            consequent_items += self.outgoing(size).consequent_length
-            size += 1
-        if size == 0:
+        start: i64 = self.handed_out
+        end: i64 = self.ranking.size if self.ranked else self.size
+        if start == end:
             self.set_size(0)
             self.items.size = self.ranking.size = self.handed_out = 0
-            return []
-        columns = [*self.item_lists(size, antecedent_items, False), self.numbers(size, 0)]
-        if rules:
-            columns += self.item_lists(size, consequent_items, True)
-            columns += [self.numbers(size, field) for field in (1, 2, 3)]
-        self.handed_out += size
-        return columns
-
-    def item_lists(self, size: i64, items: i64, consequents: cython.bint) -> list[memoryview]:
-        columns = [memoryview(bytearray(4 * size + 4)).cast("i"), memoryview(bytearray(4 * items)).cast("I")]
-        offsets: p_u32 = cython.cast(p_u32, address_of(columns[0]))
-        out: p_u32 = cython.cast(p_u32, address_of(columns[1]))
+            return None
+        antecedent_items: i64 = 0
+        consequent_items: i64 = 0
+        stop: i64 = start
+        while stop < end and (
+            not self.ranked or (stop - start < BATCH_ROWS and antecedent_items < BATCH_ITEMS)
+        ):
+            antecedent_items += self.outgoing(stop).antecedent_length
+            consequent_items += self.outgoing(stop).consequent_length
+            stop += 1
+        self.handed_out = stop
+        self.items.make_room(CHUNK_ITEMS)
+        columns: Columns = Columns(stop - start, antecedent_items, consequent_items, rules)
         place: i64
-        for place in range(size):
-            row: p_Row = self.outgoing(place)
-            start: i64 = row.start + (row.antecedent_length if consequents else 0)
-            length: i64 = row.consequent_length if consequents else row.antecedent_length
-            memcpy(out + offsets[place], self.items.at + start, 4 * length)
-            offsets[place + 1] = offsets[place] + length
+        for place in range(start, stop):
+            columns.put(place - start, self.outgoing(place), self.items.at)
         return columns
-
-    def numbers(self, size: i64, field: i64) -> memoryview:
-        """One of the four 64-bit fields that a Row starts with."""
-        column = memoryview(bytearray(8 * size)).cast("q")
-        out: p_i64 = cython.cast(p_i64, address_of(column))
-        place: i64
-        for place in range(size):
-            out[place] = cython.cast(p_i64, self.outgoing(place))[field]
-        return column

@@ -6,11 +6,12 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import f64, i64
+    from ssp_engine.kernels.query.columns import p_Row
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.measures import CONFIDENCE, FISHER_P, INTEREST, LIFT, SUPPORT, measure_of
     from ssp_engine.kernels.query.ratio import Ratio
     from ssp_engine.kernels.query.redundancy import Redundancy
-    from ssp_engine.kernels.query.rows import Rows, p_Row
+    from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.tree.cursor import ROOT
     from ssp_engine.kernels.workspace import Workspace
 

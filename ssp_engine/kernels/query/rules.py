@@ -15,6 +15,7 @@ if not cython.compiled:
     from ssp_engine.kernels.query.walk import CHOICE, REQUIRED, Walk
     from ssp_engine.kernels.workspace import Words, Workspace
 
+STRIDE = cython.declare(cython.const[i64], 4)
 IN_CONSEQUENT = cython.declare(cython.const[i64], 8)  # a role that an item has while one rule is split off
 
 
@@ -32,6 +33,7 @@ class RuleSearch:
     remainders: Remainders
     epoch: i64  # of the remainders' entries
     itemset: Words  # in name order, or empty until a rule needs it
+    name_ranks: Words  # of those
     longest_consequent: i64
     confident: Words  # the itemset's items that are confident as a consequent on their own
     splits: Subsets  # of those
@@ -50,6 +52,7 @@ class RuleSearch:
         self.subsets = Subsets(workspace)
         self.remainders = Remainders(workspace, walk.finder, sieve.non_redundant and longest_consequent == 1)
         self.itemset = Words(workspace)
+        self.name_ranks = Words(workspace)
         self.longest_consequent = longest_consequent
         self.confident = Words(workspace)
         self.splits = Subsets(workspace)
@@ -211,9 +214,13 @@ class RuleSearch:
     def prepare_to_write(self) -> cython.int:
         if self.itemset.size == 0:
             self.members.catch_up()
-            self.itemset.make_room(self.members.size)
+            self.itemset.make_room(self.members.size + STRIDE)
+            self.name_ranks.make_room(self.members.size + STRIDE)
             self.itemset.size = self.members.write(self.subsets.taken, self.itemset.at)
-        return self.rows.items.make_room(self.itemset.size + 1)
+            place: i64
+            for place in range(self.itemset.size):
+                self.name_ranks.at[place] = self.members.ranks[self.itemset.at[place]]
+        return self.rows.items.make_room(self.itemset.size + STRIDE)
 
     @cython.cfunc
     @cython.inline
@@ -224,13 +231,15 @@ class RuleSearch:
         self.prepare_to_write()
         itemset: p_u32 = self.itemset.at
         out: p_u32 = self.rows.next_items()
-        length: i64 = 0
+        ranks: p_u32 = self.name_ranks.at
+        rank: u32 = self.members.ranks[consequent]
         place: i64
-        for place in range(self.itemset.size):
-            item: u32 = itemset[place]
-            out[length] = item
-            length += item != consequent
-        out[length] = consequent
+        # Whole strides and no branch, so that this is a few vector operations.
+        for place in range((self.itemset.size + STRIDE - 2) & -STRIDE):
+            here: u32 = itemset[place]
+            following: u32 = itemset[place + 1]
+            out[place] = here if ranks[place] < rank else following
+        out[self.itemset.size - 1] = consequent
         return 0
 
     @cython.cfunc

@@ -58,16 +58,6 @@ class Subsets:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def take_all(self) -> cython.void:
-        """Goes from the start straight to the last subset. Only `taken` shows it."""
-        if self.elements:
-            memset(self.taken + 1, 1, self.elements)
-        self.most = 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
     def advance(self) -> cython.bint:
         """Goes to the next subset that is not empty. False, from then on, if there is none."""
         size: i64 = self.chosen.size
