@@ -110,7 +110,7 @@ class MemoryManager:
                 self._unreserved = max(self._baseline, used - self.reserved)
 
     def take_stock(self) -> None:
-        """Between phases, when what is reserved is also resident: all the rest is counted as there to stay."""
+        """Between phases, when what is reserved is also resident, counts all the rest as there to stay."""
         self.reconcile()
         self._baseline = self._unreserved
 

@@ -41,7 +41,7 @@ class SpoolArea:
         """Spills the spools, in the order given, until `wanted` bytes are free. Returns how many are."""
         with self.lock:
             chosen, freed = [], 0
-            for spool, index in ((spool, index) for spool in spools for index in spool.resident):
+            for spool, index in ((each, index) for each in spools for index in each.resident):
                 if freed >= wanted:
                     break
                 chosen.append((spool, index))
