@@ -69,7 +69,7 @@ class Resources:
                 self.control.stop(failure)
 
         others = [threading.Thread(target=guarded, daemon=True) for _ in range(threads - 1)]
-        started = [thread for thread in others if _start(thread)]
+        started = [thread for thread in others if start(thread)]
         guarded()
         for thread in started:
             while thread.is_alive():
@@ -82,8 +82,8 @@ class Resources:
             raise failures[0]
 
 
-def _start(thread: threading.Thread) -> bool:
-    """False if the system has no thread to give. The work then goes to the others."""
+def start(thread: threading.Thread) -> bool:
+    """False if the system has no thread to give."""
     try:
         thread.start()
     except RuntimeError:

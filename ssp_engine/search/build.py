@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.cfp_tree.sections import write_sections
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.control import Control
-from ssp_engine.errors import DiskLimitError
-from ssp_engine.resources import Resources
+from ssp_engine.errors import DiskLimitError, MemoryBudgetError
+from ssp_engine.resources import Resources, start
 from ssp_engine.search.active_stack import ActiveStack
 from ssp_engine.search.advice import smaller_run
 from ssp_engine.search.allowance import COLUMN_ROOM, LEAST_MEMORY
@@ -46,12 +46,11 @@ def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, 
         root = root_level(coded)
         ledger = Ledger(resources, page_file, root.node, [coded.min_count, options.max_len])
         with closing(ledger.pages), _stopping_resumably(ledger, resources, coded.min_count):
-            with resources.spool_area("spill") as area, _keeping_time(ledger, resources.control):
+            with resources.spool_area("spill") as area:
                 stack = ActiveStack(area)
+                search = LevelSearch(Context(options, coded.min_count, resources, stack, ledger), root)
                 with memory.reclaiming(stack.reclaim):
-                    routing = LevelSearch(
-                        Context(options, coded.min_count, resources, stack, ledger), root
-                    ).run()
+                    routing = _keep_time(search.run, ledger, resources.control)
             manifest = write_sections(
                 ledger.pages, ledger.outline.finish(ledger.pages), coded, options.max_len
             )
@@ -74,27 +73,33 @@ def _stopping_resumably(ledger: Ledger, resources: Resources, min_count: int) ->
         raise
 
 
-@contextmanager
-def _keeping_time(ledger: Ledger, control: Control) -> Iterator[None]:
-    """Reports progress and takes checkpoints on a thread of its own, so that no miner waits for the disk."""
+def _keep_time(search: Callable[[], str], ledger: Ledger, control: Control) -> str:
+    """Reports progress and takes checkpoints while the search runs on other threads.
+
+    So no miner waits for the disk, and a KeyboardInterrupt cannot land in the middle of a commit.
+    """
+    results: list[str] = []
     ended = threading.Event()
 
-    def keep_time() -> None:
-        due = time.monotonic() + CHECKPOINT_SECONDS
+    def run() -> None:
         try:
-            while not ended.wait(TICK_SECONDS):
-                if ledger.mining:
-                    control.report("mining", ledger.fraction_done(), ledger.outline.closed_entries)
+            results.append(search())
+        except BaseException as failure:
+            control.stop(failure)
+        finally:
+            ended.set()
+
+    if not start(threading.Thread(target=run, daemon=True)):
+        raise MemoryBudgetError("The system refused a thread. Raise its limits (ulimit -v, ulimit -u).")
+    due = time.monotonic() + CHECKPOINT_SECONDS
+    while not ended.is_set():
+        try:
+            if not ended.wait(TICK_SECONDS) and ledger.mining:
+                control.report("mining", ledger.fraction_done(), ledger.outline.closed_entries)
                 if time.monotonic() >= due:
                     ledger.checkpoint()
                     due = time.monotonic() + CHECKPOINT_SECONDS
         except BaseException as failure:
             control.stop(failure)
-
-    clock = threading.Thread(target=keep_time, daemon=True)
-    clock.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        clock.join()
+    control.check()
+    return results[0]

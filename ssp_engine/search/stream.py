@@ -11,7 +11,6 @@ from ssp_engine.search.level import Node, Source
 from ssp_storage.blocks import Blocks, batches, read_batch
 
 READ_BYTES = 256 * KIB
-READS_PER_REPORT = 16
 
 Read = tuple[Blocks, range]  # some neighbouring blocks
 Batches = Iterator["kernels.RowBuffer"]
@@ -23,12 +22,12 @@ class Stream:
         self.node = node
         self.source = source
         self.allowance = allowance
-        self._reads = [(part, batch) for part in source.parts for batch in batches(part, READ_BYTES)]
+        self._size = sum(sum(part.block_sizes) for part in source.parts)
         self._largest_block = max((max(part.block_sizes, default=0) for part in source.parts), default=0)
 
     def whole(self, keep: ExitStack, spare: int) -> "kernels.RowBuffer":
         """All the rows, with `spare` bytes more to work in, in memory that lasts as long as `keep`."""
-        (rows,) = self._fill(self._row_buffer(keep, self.source.load, spare), self._reads)
+        (rows,) = self._fill(self._row_buffer(keep, self.source.load, spare), self._reads(None))
         return rows
 
     def share(
@@ -40,19 +39,22 @@ class Stream:
     ) -> None:
         """Runs `work` on each thread, over that thread's share of the batches."""
 
-        def reads() -> Iterator[Read]:
-            for done, read in enumerate(self._reads):
-                if progress and done % READS_PER_REPORT == 0:
-                    progress(done / len(self._reads))
-                yield read
-
         def own_share(own_reads: Iterator[Read]) -> None:
             with ExitStack() as keep:
                 rows = self._row_buffer(keep, min(self.source.load, self.allowance.batch, batch))
                 work(keep.enter_context(closing(self._fill(rows, own_reads))))
 
-        threads = max(1, min(threads or self.allowance.threads, len(self._reads)))
-        self.context.resources.share_out(reads(), own_share, threads)
+        threads = max(1, min(threads or self.allowance.threads, -(-self._size // READ_BYTES)))
+        self.context.resources.share_out(self._reads(progress), own_share, threads)
+
+    def _reads(self, progress: Callable[[float], None] | None) -> Iterator[Read]:
+        done = 0
+        for part in self.source.parts:
+            for batch in batches(part, READ_BYTES):
+                if progress:
+                    progress(done / self._size)
+                done += sum(part.block_sizes[index] for index in batch)
+                yield part, batch
 
     def _row_buffer(self, keep: ExitStack, load: int, spare: int = 0) -> "kernels.RowBuffer":
         source, width = self.source, self.node.width

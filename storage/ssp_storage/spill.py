@@ -3,6 +3,7 @@
 import shutil
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,18 +13,22 @@ from ssp_storage.errors import SspError
 if TYPE_CHECKING:
     import lmdb
 
+LMDB_PAGE = 4096
 # Eight LMDB pages less their header: wastes nothing, and values of one size reuse each other's space.
-VALUE_BYTES = 8 * 4096 - 16
+VALUE_BYTES = 8 * LMDB_PAGE - 16
 # LMDB holds a transaction's pages on the heap until it commits.
 COMMIT_BYTES = 1 * MIB
 # Mapped pages count as resident, so the map is dropped once the process has grown by this much.
 UNMAP_BYTES = 1 * MIB
-# Those two, the library, and the 2 to 6 MiB that the system may map for a single read.
+# Deleting a value maps its first page, and the pages around that.
+DELETES_PER_COMMIT = 8
+# Those, the library, and the 2 to 6 MiB that the system may map for a single read.
 RESIDENT_COST = 10 * MIB
 
 _KEY = struct.Struct(">QIH")  # owner, block, part: big-endian, so that keys sort as numbers
 
 BlockId = tuple[int, int]  # an owner, and the block's index within it
+Change = tuple[bytes, memoryview | None]  # a key, and its value or None to delete it
 
 
 def _parts(block: BlockId, size: int) -> Iterator[tuple[bytes, slice]]:
@@ -42,21 +47,21 @@ class SpillFile:
         self._environment: lmdb.Environment | None = None
         self._map_size = 16 * MIB  # counts against `ulimit -v`, so it starts small
         self._resident_when_unmapped = 0
-        self._live_bytes = 0
-        self._charged_bytes = 0
+        self._file_size = 0
 
     def write(self, blocks: Iterable[tuple[BlockId, memoryview]]) -> None:
-        pending: list[tuple[bytes, memoryview | None]] = []
+        pending: list[Change] = []
         size = 0
         for block, data in blocks:
-            self._book(len(data))
+            self.written_bytes += len(data)
             for key, part in _parts(block, len(data)):
                 pending.append((key, data[part]))
-                size += len(data[part]) + 4096  # each value also dirties a page of the index
+                size += len(data[part]) + LMDB_PAGE  # each value also dirties a page of the index
                 if size >= COMMIT_BYTES:
-                    self._commit(pending)
+                    self._commit_within_limit(pending, size)
                     pending, size = [], 0
-        self._commit(pending)
+        if pending:
+            self._commit_within_limit(pending, size)
 
     def read(self, block: BlockId, into: memoryview) -> None:
         for key, part in _parts(block, len(into)):
@@ -66,28 +71,28 @@ class SpillFile:
 
     def delete(self, blocks: Iterable[tuple[BlockId, int]]) -> None:
         """Frees blocks, given with their sizes, for later writes to reuse."""
-        pending: list[tuple[bytes, memoryview | None]] = []
-        for block, size in blocks:
-            self._live_bytes -= size
-            pending += [(key, None) for key, _ in _parts(block, size)]
-        for key in pending:
-            self._commit([key])
+        keys = (key for block, size in blocks for key, _ in _parts(block, size))
+        while some := list(islice(keys, DELETES_PER_COMMIT)):
+            self._commit([(key, None) for key in some])
 
     def close(self) -> None:
         if self._environment is not None:
             self._environment.close()
             self._environment = None
             shutil.rmtree(self.folder, ignore_errors=True)
-        self._disk.refund(self._charged_bytes)
-        self._charged_bytes = self._live_bytes = 0
+        self._disk.refund(self._file_size)
+        self._file_size = 0
 
-    def _book(self, size: int) -> None:
-        growth = self._live_bytes + size - self._charged_bytes
-        if growth > 0:
-            self._disk.charge(growth, self.folder.parent)
-            self._charged_bytes += growth
-        self._live_bytes += size
-        self.written_bytes += size
+    def _commit_within_limit(self, changes: list[Change], size: int) -> None:
+        """Asks for all that the file might grow by, and keeps what it did grow by."""
+        self._disk.charge(size, self.folder.parent)
+        try:
+            self._commit(changes)
+            grown = (self._open().info()["last_pgno"] + 1) * self._open().stat()["psize"] - self._file_size
+            self._disk.adopt(grown)
+            self._file_size += grown
+        finally:
+            self._disk.refund(size)
 
     def _open(self) -> "lmdb.Environment":
         if self._environment is None:
@@ -105,26 +110,34 @@ class SpillFile:
             self._resident_when_unmapped = self._resident_size()
         return self._environment
 
-    def _commit(self, changes: list[tuple[bytes, memoryview | None]]) -> None:
-        """Puts each value, or deletes the key of a None, in one transaction."""
+    def _commit(self, changes: list[Change]) -> None:
         import lmdb
 
         try:
-            while changes:
-                try:
-                    with self._open().begin(write=True) as transaction:
-                        for key, value in changes:
-                            _ = transaction.delete(key) if value is None else transaction.put(key, value)
-                    return self._unmap_if_grown()
-                except lmdb.MapFullError:
-                    self._map_size += self._map_size // (2 * MIB) * MIB
-                    self._open().set_mapsize(self._map_size)
+            while not self._fits_the_map(changes):
+                self._map_size += self._map_size // (2 * MIB) * MIB
+                self._open().set_mapsize(self._map_size)
         except lmdb.Error as error:
             raise limit_behind_failure(self.folder) or SspError(
                 f"Spilling to {self.folder} failed ({error}). Give --scratch a folder on a local disk, "
                 "and raise any limit on address space (ulimit -v), which the spill file counts against."
             ) from error
-        return None
+        self._unmap_if_grown()
+
+    def _fits_the_map(self, changes: list[Change]) -> bool:
+        """Makes all the changes in one transaction, or none."""
+        import lmdb
+
+        try:
+            with self._open().begin(write=True) as transaction:
+                for key, value in changes:
+                    if value is None:
+                        transaction.delete(key)
+                    else:
+                        transaction.put(key, value)
+        except lmdb.MapFullError:
+            return False
+        return True
 
     def _unmap_if_grown(self) -> None:
         resident = self._resident_size()

@@ -69,7 +69,7 @@ def test_spools_read_back_whatever_was_spilled_when(tmp_path):
 
 
 def test_cleared_spools_make_room_on_disk_for_others(tmp_path):
-    area = SpoolArea(SpillFile(tmp_path / "spill", DiskBudget(3_000_000), lambda: 0), lambda change: None)
+    area = SpoolArea(SpillFile(tmp_path / "spill", DiskBudget(3_500_000), lambda: 0), lambda change: None)
 
     def spill(size):
         spool = area.spool()
