@@ -58,6 +58,9 @@ class Context:
             self.findings["layout"] = shape.layout
         return shape
 
+    def note_totals(self, origin: str) -> None:
+        self.resources.control.note(f"Left out the last row of {origin}, which holds totals.")
+
     def announce(self, origin: str, how: str) -> None:
         """Says how a file is read, unless the one before it was read in the same way."""
         if self.findings.get("how") != how:

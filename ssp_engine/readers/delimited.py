@@ -8,10 +8,11 @@ from typing import Any
 from ssp_engine.kernels import parse
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.delimiters import delimiter_of
+from ssp_engine.readers.headers import named_columns
 from ssp_engine.readers.lines import Block, Lines
 from ssp_engine.readers.options import BLANKS, DELIMITER_NAMES
-from ssp_engine.readers.plan import ITEM, Chunk, Plan, Workspace, labels_of, plan_for, terms_of
-from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS, Sample, is_total
+from ssp_engine.readers.plan import ITEM, Chunk, Plan, Workspace, error_at, labels_of, plan_for, terms_of
+from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS, Sample, folded, is_total
 from ssp_engine.readers.shapes import Shape
 from ssp_engine.readers.streams import Stream
 
@@ -51,7 +52,7 @@ def delimited_chunks(stream: Stream, context: Context, position: Any) -> Iterato
             lines.position,
             stream.fraction,
         )
-        yield _without_total(chunk, context) if lines.is_last and shape.has_columns else chunk
+        yield _without_total(chunk, context) if lines.is_last and shape.layout != "baskets" else chunk
         start = 0
 
 
@@ -61,7 +62,7 @@ class _Top:
     def __init__(self, lines: Lines, stream: Stream, context: Context) -> None:
         self.delimiter: str | None = None
         self.aliases: dict[str, str] = {}
-        self.is_spmf = False
+        self.is_spmf = self._has_comments = False
         self._lines, self._stream, self._context = lines, stream, context
         self._booked = stream.enter_context(context.resources.memory.reserve(0, "the items' names"))
         self._to_skip = context.options.skip_rows or 0
@@ -75,7 +76,7 @@ class _Top:
 
     def _pass_over(self, block: Block) -> int:
         """The offset of the block's first row that may belong to the table."""
-        if not self._to_skip and block.text[0] not in b"@#%s\r\n \t":
+        if not self._to_skip and block.text[0] not in b"@#%s`\r\n \t":
             return 0
         if not self.is_spmf:
             self.is_spmf = bool(re.match(_SPMF_START, block.text))
@@ -90,9 +91,22 @@ class _Top:
                 self._booked.grow(_ALIAS_COST + 4 * len(content))
                 if number.strip().isdigit() and len(number) < 100 and name.strip():
                     self.aliases[number.strip()] = name.strip()
+            elif content.startswith("```"):
+                number = block.first_line + parse.survey(block.text, line.start())[0]
+                raise error_at(
+                    self._stream.origin, number, "this is a code fence. Remove it, and its closing one"
+                )
+            elif content.startswith("# ") and not self._may_be_header(content):
+                self._has_comments = True
             elif content and not (self.is_spmf and content[0] in "#%@"):
                 return line.start()
         return block.size
+
+    def _may_be_header(self, comment: str) -> bool:
+        options = self._context.options
+        return options.skip_rows is not None or any(
+            folded(name) in folded(comment) for name in named_columns(options)
+        )
 
     def guess_delimiter(self) -> str:
         assert self.block is not None
@@ -114,7 +128,7 @@ class _Top:
         names = {character: name for name, character in DELIMITER_NAMES.items()} | {BLANKS: "blank"}
         kind = "SPMF" if self.aliases else f"{names.get(delimiter, repr(delimiter))}-separated"
         encoding = "" if self._lines.encoding in (None, "utf-8") else f" {self._lines.encoding}"
-        return f"{kind}{encoding} text"
+        return f"{kind}{encoding} text{', below its comments' if self._has_comments else ''}"
 
 
 def _shape(block: Block, delimiter: str, stream: Stream, context: Context) -> tuple[Shape, int]:
@@ -149,5 +163,5 @@ def _without_total(chunk: Chunk, context: Context) -> Chunk:
     cells = [cell.strip(b' "').decode() for cell in text[start:].split(delimiter)]
     if start <= chunk.start or not is_total(cells):
         return chunk
-    context.resources.control.note(f"Left out the last row of {chunk.origin}, which holds totals.")
+    context.note_totals(chunk.origin)
     return chunk._replace(end=start)

@@ -49,14 +49,14 @@ def is_id_name(name: str) -> bool:
     )
 
 
-def _numbers_its_columns(row: Row) -> bool:
-    """As in `Item 1, Item 2, Item 3` or `0, 1, 2`."""
-    last = [cell for cell in row if cell][-3:]
-    stems = [cell.rstrip("0123456789") for cell in last]
-    numbers = [cell[len(stem) :][:9] for cell, stem in zip(last, stems, strict=True)]
-    if len(last) < 2 or len(set(stems)) > 1 or not all(numbers):
-        return False
-    return int(numbers[-1]) - int(numbers[0]) == len(last) - 1 and 0 <= filled(row) - int(numbers[-1]) <= 2
+def _numbered_stem(row: Row) -> str | None:
+    """The stem of `Item 1, Item 2, Item 3`, or "" for `0, 1, 2`. Two other names may be among them."""
+    numbered = [(stem, cell[len(stem) :]) for cell in row if (stem := cell.rstrip("0123456789")) != cell]
+    stem = numbered[len(numbered) // 2][0] if numbered else ""
+    numbers = sorted(int(number[:9]) for other, number in numbered if other == stem)
+    if len(numbers) < max(2, filled(row) - 2) or numbers[0] > 2:
+        return None
+    return stem if numbers == list(range(numbers[0], numbers[0] + len(numbers))) else None
 
 
 def _stands_out(cell: str, below: Row) -> bool:
@@ -75,15 +75,15 @@ def is_header(row: Row, below: list[Row]) -> bool | None:
     cells = [cell for cell in row if cell]
     recurring = sum(cell in column for cell, column in zip(row, columns, strict=True))
     elsewhere = set(cells).intersection(itertools.chain.from_iterable(below))
-    if not cells or (2 * recurring >= len(cells) and not _numbers_its_columns(row)):
+    stem = _numbered_stem(row)
+    if not cells or (2 * recurring >= len(cells) and stem is None):
         return False
     if not elsewhere and any(folded(cell) in _KNOWN_NAMES for cell in cells):
         return True
-    if _numbers_its_columns(row) and len(row) >= max(map(len, below), default=0):
+    if stem is not None and len(row) >= max(map(len, below), default=0):
         words = [cell for column in columns for cell in column if not is_mark(cell)]
-        if is_number(cells[-1]):
+        if not stem:
             return len(cells) > 2 and len(below) > 1 and 2 * sum(map(is_number, words)) <= len(words)
-        stem = cells[-1].rstrip("0123456789")
         return len(below) > 1 and not any(word.startswith(stem) and has_digit(word) for word in words)
     if not any(map(is_number, cells)) and any(map(_stands_out, row, columns)):
         return True
@@ -131,7 +131,11 @@ def header_row(sample: Sample, options: InputOptions) -> int | None:
             return index
     if options.skip_rows is not None:
         candidates = candidates[-1:]
-    found = next((index for index in candidates if is_header(rows[index], rows[index + 1 :])), None)
+    # Above ragged rows, only a header that numbers its columns shows where a title ends.
+    numbering = [index for index, row in enumerate(rows[:_TITLE_ROWS]) if _numbered_stem(row)][:1]
+    found = next(
+        (index for index in candidates + numbering if is_header(rows[index], rows[index + 1 :])), None
+    )
     if found is not None:
         return found
     likeliest = candidates[-1] if options.layout in ("baskets", "vertical") else candidates[-2:][0]

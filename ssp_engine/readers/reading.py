@@ -19,8 +19,10 @@ from ssp_engine.readers.inputs import Input
 from ssp_engine.readers.ledger import CODING, COUNTING_STRAYS, FINISHED, GROUPING, REJOINING, Ledger
 from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Workspace
 from ssp_engine.readers.streams import STDIN, Stream
+from ssp_engine.readers.summary import lookalikes
 from ssp_engine.resources import Resources
 
+_TYPED_ITEMS = 8000
 _SUMMARY = [
     "baskets",
     "transactions",
@@ -206,10 +208,21 @@ class _Reading:
         parts = [rows % 2**64, names, self.ledger.figure("rare_digest"), self.ledger.figure("transactions")]
         return "-".join(f"{part:x}" for part in parts)
 
+    def _lookalikes(self, frequent: FrequentItems, items: int) -> list[str]:
+        """Looked for only where it costs next to nothing, which is where people type the names."""
+        if items > _TYPED_ITEMS or len(frequent.names) + self.ledger.rare_names.size > 32 * _TYPED_ITEMS:
+            return []
+        rare = b"".join(self.ledger.rare_names.blocks())
+        if (bytes(frequent.names) + rare.replace(NAME_END, b"")).isdigit():
+            return []
+        names = [frequent.names[start:end] for start, end in itertools.pairwise([0, *frequent.name_ends])]
+        return lookalikes([name.decode(errors="replace") for name in [*names, *rare.split(NAME_END)[:-1]]])
+
     def _coded(self, item_of_code: "array[int]", frequent: FrequentItems) -> CodedInput:
         ledger = self.ledger
         items = len(frequent) + ledger.figure("rare_items")
         summary: dict[str, Any] = {name: ledger.figure(name) for name in _SUMMARY} | {"items": items}
+        summary["lookalikes"] = self._lookalikes(frequent, items)
         if "digest" in ledger.state:
             summary["digest"] = ledger.state["digest"]
         return CodedInput(

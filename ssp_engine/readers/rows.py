@@ -180,21 +180,6 @@ class RowText:
             yield Chunk(text, 0, size, self.plan, self.origin, first, done, fraction(done))
 
 
-def listed_rows_chunks(
-    origin: str, kind: str, rows: Iterator[Sequence[Any]], context: Context, position: int | None
-) -> Iterator[Chunk]:
-    """Rows like a sheet's: lists of cells, with perhaps a title and a header among them."""
-    skipped = context.options.skip_rows or 0
-    rows = itertools.islice(rows, skipped, None)
-    head = take_sample(rows)
-    shape = context.shape_of(sample_of(origin, head))
-    context.announce(origin, f"{kind}: {shape.description}")
-    plan = plan_for(shape.roles, shape.names, context.options.item_separator, context.space)
-    start = shape.first_row if position is None else position - skipped
-    rest = itertools.islice(itertools.chain(head, rows), start, None)
-    yield from RowText(origin, plan, first_row=skipped + start + 1).chunks(rest)
-
-
 class Records:
     """Rows that are mappings. Their keys are the columns, and more may turn up at any row."""
 

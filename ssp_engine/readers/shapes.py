@@ -119,6 +119,7 @@ class _Table:
             return "long"
         if self.header and self._is_onehot():
             return "onehot"
+        self._refuse_mostly_onehot()
         if self.sample.is_unnamed:
             self.header = None
         if self.header and self._has_id_then_items():
@@ -145,6 +146,26 @@ class _Table:
         if len(columns) < 2 or (self._named(headers.ITEM_NAMES) and len(columns) < 3):
             return False
         return all(map(is_mark, cells)) and self.width == len(self.header or [])
+
+    def _refuse_mostly_onehot(self) -> None:
+        ids = self._id_columns()
+        columns = [index for index in self._free() if index not in ids] if self.header else []
+        cells = {index: column_of(self.rows, index) for index in columns}
+        others = [index for index in columns if not all(map(is_mark, cells[index]))]
+        if (
+            others
+            and sum(map(bool, cells.values())) - len(others) > 2 * len(others)
+            and not self._named(headers.ITEM_NAMES)
+        ):
+            ignored = " ".join(f"--ignore-col {self._argument(index)}" for index in others[:20])
+            raise self.sample.unclear(
+                f"its columns hold marks such as 0 and 1, except {listed(list(map(self._name, others)))}",
+                {
+                    "a column for each item, without those": f"--layout onehot {ignored}",
+                    "a column for each item, with quantities": "--layout onehot",
+                    "categories, as column=value": "--layout table",
+                },
+            )
 
     def _has_id_then_items(self) -> bool:
         """As under `id, items` or `id, item 1, item 2`."""

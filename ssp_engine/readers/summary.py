@@ -31,4 +31,22 @@ def describe_reading(summary: dict[str, Any]) -> list[str]:
             f"Unusually long: {counted(summary['long_baskets'], 'basket')} of more than {LONG_BASKET} items, "
             f"the longest with {summary['longest_basket']:,}. These often explain a slow run."
         )
+    if summary.get("lookalikes"):
+        first, second = (repr(name[:60]) for name in summary["lookalikes"])
+        lines.append(
+            f"These differ only in case, blanks or a full stop, and stay two items: {first} and {second}."
+        )
     return lines
+
+
+def lookalikes(names: list[str]) -> list[str]:
+    """Two names that were probably meant to be one, if there are any."""
+    import unicodedata
+
+    folded = unicodedata.normalize("NFKC", "\0".join(names)).casefold().replace(" ", "").replace(".\0", "\0")
+    keys = folded.removesuffix(".").split("\0")
+    if len(keys) != len(names) or len(set(keys)) == len(keys):
+        return []
+    first: dict[str, str] = {}
+    pairs = ([first.setdefault(key, name), name] for key, name in sorted(zip(keys, names, strict=True)))
+    return next((pair for pair in pairs if pair[0] != pair[1] and len(pair[0]) > 1), [])

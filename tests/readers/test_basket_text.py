@@ -121,3 +121,13 @@ def test_a_cell_may_hold_a_whole_basket(saved):
         read(path)
     result = read(path, item_col="items", item_separator=",")
     assert_holds(result, [["milk", "tea"], ["tea", "jam"], ["jam", "milk"]])
+
+
+def test_names_that_look_alike_stay_apart_and_are_pointed_out(saved):
+    result = read(saved("Milk,tea\nmilk.,tea\ntea\n"))
+    assert result.distinct_items == 3
+    assert describe_reading(result.summary)[-1].endswith("'Milk' and 'milk.'.")
+
+
+def test_comments_above_the_baskets_are_left_out_but_tags_are_items(saved):
+    assert_holds(read(saved("# Exported: May\n#a,#b\n#a\n")), [["#a", "#b"], ["#a"]])

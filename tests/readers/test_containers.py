@@ -111,13 +111,17 @@ def test_a_workbook_is_read_by_sheet(tmp_path):
         workbook.active.append(basket)
     sheet = workbook.create_sheet("May")
     lines = [[float(order[2:]), item, datetime.date(2024, 5, 1)] for order, item in LINES]
-    for row in [["Sales"], [], ["Invoice", "Item", "Day"], *lines]:
+    for row in [["Sales"], [], ["Invoice", "Item", "Day"], *lines, ["Total", 180]]:
         sheet.append(row)
     workbook.save(tmp_path / "a.xlsx")
     assert_holds(read(tmp_path / "a.xlsx"), shop(1))
     assert_holds(read(tmp_path / "a.xlsx", sheet="may"), shop())
     with pytest.raises(InputError, match="Its sheets are 'Sheet', 'May'"):
         read(tmp_path / "a.xlsx", sheet="June")
+    workbook.create_sheet("Notes", 0).append(["See the next sheet"])
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="--sheet May"):
+        read(tmp_path / "a.xlsx")
 
 
 @pytest.mark.parametrize(

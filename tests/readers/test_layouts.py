@@ -100,7 +100,10 @@ def test_vertical_rows_are_an_item_and_its_baskets(saved):
 
 @pytest.mark.parametrize("header", [[f"Item {n}" for n in range(1, 6)], list(range(5))])
 def test_padded_baskets_may_have_a_header(saved, header):
-    assert_holds(read(saved(joined([header, *((basket + [""] * 4)[:5] for basket in shop())]))), shop())
+    title = [["Baskets", "May"]] if header[0] else []
+    assert_holds(
+        read(saved(joined([*title, header, *((basket + [""] * 4)[:5] for basket in shop())]))), shop()
+    )
 
 
 def test_baskets_may_follow_an_id(saved):
