@@ -17,7 +17,7 @@ MOST_NAME_BYTES = 2 * MIB
 class ArrowBatches:
     def __init__(self, pyarrow: Any, catalogue: ItemCatalogue, columns: Columns) -> None:
         self._arrow = pyarrow
-        self._catalogue = catalogue
+        self._names = catalogue.names, catalogue.name_ends
         self._columns = columns
         self._item_type = pyarrow.int64() if _are_64_bit_integers(catalogue) else pyarrow.string()
         self.schema = pyarrow.schema([(name, self._type_of(name)) for name in columns.names])
@@ -29,24 +29,23 @@ class ArrowBatches:
 
     def of(self, batches: Iterable[RuleBatch]) -> Iterator[Any]:
         for batch in batches:
+            sizes = {
+                name: formats.gathered_size(*self._names, item_lists(batch, name).items)
+                for name in self._columns.of_items
+            }
             middle = len(batch) // 2
-            if middle and self._name_bytes(batch) > MOST_NAME_BYTES:
+            if middle and sum(sizes.values()) > MOST_NAME_BYTES:
                 yield from self.of([_part(batch, 0, middle), _part(batch, middle, len(batch))])
             else:
-                arrays = [self._array(batch, name) for name in self._columns.names]
+                arrays = [self._array(batch, name, sizes.get(name)) for name in self._columns.names]
                 yield self._arrow.RecordBatch.from_arrays(arrays, schema=self.schema)
 
-    def _name_bytes(self, batch: RuleBatch) -> int:
-        names = self._catalogue.names, self._catalogue.name_ends
-        lists = (item_lists(batch, column) for column in self._columns.of_items)
-        return sum(formats.gathered_size(*names, each.items) for each in lists)
-
-    def _array(self, batch: RuleBatch, column: str) -> Any:
+    def _array(self, batch: RuleBatch, column: str, name_bytes: int | None) -> Any:
         kind = self.schema.field(column).type
-        if column not in self._columns.of_items:
+        if name_bytes is None:
             return self._wrapped(kind, len(batch), [numbers(batch, column)])
         offsets, items = item_lists(batch, column)
-        buffers = formats.gather_names(self._catalogue.names, self._catalogue.name_ends, items)
+        buffers = formats.gather_names(*self._names, items, name_bytes)
         names = self._wrapped(self._arrow.string(), len(items), buffers)
         if names.type != self._item_type:
             names = names.cast(self._item_type)

@@ -3,7 +3,8 @@
 A frame is booked as it grows, so that one too large for the budget is an error and not a crash.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
 from typing import Any
 
 from ssp_engine.analysis.batches import RuleBatch
@@ -11,6 +12,7 @@ from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.results.arrow import ArrowBatches
 from ssp_engine.results.columns import ITEM, Columns, PythonValues, item_lists, numbers
 from ssp_engine.results.libraries import library
+from ssp_engine.results.overlap import usable_threads, work_in_turn
 
 PURPOSE = "the whole result at once (narrow the query, or iterate over it, or write it to a file)"
 # A Python list with its place in two columns, and each item's place in it.
@@ -22,10 +24,17 @@ def to_arrow(tree: StoredTree, columns: Columns, batches: Iterable[RuleBatch], c
     pyarrow = library("pyarrow", "an Arrow table", tree.memory)
     converter = ArrowBatches(pyarrow, tree.items, columns)
     gathered = []
+    batches = iter(batches)
+    first = list(islice(batches, 2))
     with tree.memory.reserve(0, PURPOSE) as held:
-        for batch in converter.of(batches):
-            held.grow(copies * batch.get_total_buffer_size())
-            gathered.append(batch)
+
+        def gather(batch: RuleBatch, await_turn: Callable[[], object]) -> None:
+            for converted in converter.of([batch]):
+                await_turn()
+                held.grow(copies * converted.get_total_buffer_size())
+                gathered.append(converted)
+
+        work_in_turn(chain(first, batches), gather, usable_threads(2) if len(first) > 1 else 0, backlog=3)
     return pyarrow.Table.from_batches(gathered, converter.schema)
 
 

@@ -1,7 +1,6 @@
 """Writes CSV, JSON Lines and FIMI. While the query goes on, other threads format its batches in turn."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache
 from itertools import chain, islice
@@ -12,10 +11,11 @@ from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import UsageError
 from ssp_engine.kernels import formats
-from ssp_engine.memory import KIB, MIB, machine
+from ssp_engine.memory import KIB, MIB
 from ssp_engine.results.columns import BASKET, ITEM, Columns, item_lists, numbers
 from ssp_engine.results.dialects import DIALECTS
 from ssp_engine.results.labels import Labels
+from ssp_engine.results.overlap import usable_threads, work_in_turn
 from ssp_engine.results.writer import Sink, Writer
 
 PURPOSE = "formatting the results"
@@ -43,13 +43,19 @@ class TextWriter(Writer):
         first = list(islice(pending, 2))
         sink(self._dialect.header.encode())
         with ExitStack() as scope:
-            lanes = self._lanes(scope) if len(first) > 1 else [self._lane(LEAST_LANE_MEMORY, scope)]
-            if len(lanes) > 1:
-                _write_on_threads(chain(first, pending), lanes, sink)
-                return
-            for batch in chain(first, pending):
-                for lines in lanes[0].lines_of(batch):
-                    sink(lines)
+            threads, lane_memory = self._plan(scope) if len(first) > 1 else (0, LEAST_LANE_MEMORY)
+            idle = [self._lane(lane_memory, scope) for _ in range(max(1, threads))]
+
+            def write_batch(batch: RuleBatch, await_turn: Callable[[], object]) -> None:
+                lane = idle.pop()
+                try:
+                    for lines in lane.lines_of(batch):
+                        await_turn()
+                        sink(lines)
+                finally:
+                    idle.append(lane)
+
+            work_in_turn(chain(first, pending), write_batch, threads, backlog=2 * threads - 1)
 
     def _checked(self, batch: RuleBatch) -> RuleBatch:
         for column in self.columns.of_items:
@@ -61,14 +67,13 @@ class TextWriter(Writer):
                     )
         return batch
 
-    def _lanes(self, scope: ExitStack) -> "list[Lane]":
+    def _plan(self, scope: ExitStack) -> tuple[int, int]:
+        """The threads to format on, and the memory for each lane. Books the batches that will wait."""
         spare = self.tree.memory.available // 2  # the query may want more as it goes
-        count = min(machine.available_cores(), MOST_LANES, spare // (3 * BATCH_MEMORY))
-        if count < 2 or machine.available_address_space() is not None:  # threads take much of it
-            count = 1
-        scope.enter_context(self.tree.memory.reserve(2 * (count - 1) * BATCH_MEMORY, PURPOSE))
-        size = max(LEAST_LANE_MEMORY, min(MOST_LANE_MEMORY, spare // count - 2 * BATCH_MEMORY))
-        return [self._lane(size, scope) for _ in range(count)]
+        threads = usable_threads(min(MOST_LANES, spare // (3 * BATCH_MEMORY)))
+        waiting = scope.enter_context(self.tree.memory.reserve(2 * threads * BATCH_MEMORY, PURPOSE))
+        share = (spare - waiting.size) // max(1, threads)
+        return threads, max(LEAST_LANE_MEMORY, min(MOST_LANE_MEMORY, share))
 
     def _lane(self, size: int, scope: ExitStack) -> "Lane":
         def allocate(size: int) -> memoryview:
@@ -92,7 +97,13 @@ class TextWriter(Writer):
 class Lane:
     """What one thread formats with."""
 
-    def __init__(self, kernel: Any, subjects: tuple[str, ...], buffer: memoryview, allocate: Any) -> None:
+    def __init__(
+        self,
+        kernel: Any,
+        subjects: tuple[str, ...],
+        buffer: memoryview,
+        allocate: Callable[[int], memoryview],
+    ) -> None:
         self._kernel = kernel
         self._subjects = subjects
         self._buffer = buffer
@@ -111,34 +122,6 @@ class Lane:
                 yield self._buffer[:size]
             else:
                 self._buffer = self._allocate(2 * len(self._buffer))
-
-
-def _write_on_threads(batches: Iterable[RuleBatch], lanes: list[Lane], sink: Sink) -> None:
-    """A job formats at once, and writes when the job before it has. So a failure reaches all later jobs."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    idle = deque(lanes)
-
-    def job(batch: RuleBatch, before: Future[None] | None) -> None:
-        lane = idle.pop()
-        try:
-            for lines in lane.lines_of(batch):
-                if before is not None:
-                    before.result()
-                sink(lines)
-        finally:
-            idle.append(lane)
-
-    jobs: deque[Future[None]] = deque()
-    pool = ThreadPoolExecutor(len(lanes))
-    try:
-        for batch in batches:
-            jobs.append(pool.submit(job, batch, jobs[-1] if jobs else None))
-            if len(jobs) >= 2 * len(lanes):
-                jobs.popleft().result()
-        jobs[-1].result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @cache

@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
+    from ssp_engine.kernels.formats.pieces import COPY_STEP, write_text
     from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32, u32
 
 # The most names kept as Python objects, so that a large catalogue does not come to fill the memory.
@@ -33,27 +34,35 @@ def gathered_size(text: object, ends: object, items: memoryview) -> int:
     names: Names = names_in(text, ends)
     numbers: p_u32 = cython.cast(p_u32, address_of(items))
     size: i64 = 0
+    count: i64 = len(items)
     index: i64
-    for index in range(len(items)):
-        size += names.ends[numbers[index]] - name_start(names, numbers[index])
+    with cython.nogil:
+        for index in range(count):
+            size += names.ends[numbers[index]] - name_start(names, numbers[index])
     return size
 
 
-def gather_names(text: object, ends: object, items: memoryview) -> tuple[bytearray, bytearray]:
-    """The offsets and the bytes of an Arrow array of the items' names, which must be under 2 GiB."""
+def gather_names(text: memoryview, ends: object, items: memoryview, size: i64) -> tuple[bytearray, bytearray]:
+    """The offsets and the bytes of an Arrow array of the items' names. `size` is their `gathered_size`."""
     count: i64 = len(items)
-    offset_buffer, text_buffer = bytearray(4 * (count + 1)), bytearray(gathered_size(text, ends, items))
+    offset_buffer, text_buffer = bytearray(4 * (count + 1)), bytearray(size + COPY_STEP)
     names: Names = names_in(text, ends)
+    last_safe_end: i64 = len(text) - COPY_STEP  # a copy in steps of a later name would read past the text
     numbers: p_u32 = cython.cast(p_u32, address_of(items))
     offsets: p_u32 = cython.cast(p_u32, address_of(offset_buffer))
     out: p_u8 = address_of(text_buffer)
+    filled: i64 = 0
     index: i64
     with cython.nogil:
         for index in range(count):
             start: i64 = name_start(names, numbers[index])
-            size: i64 = names.ends[numbers[index]] - start
-            memcpy(out + offsets[index], names.text + start, size)
-            offsets[index + 1] = offsets[index] + size
+            end: i64 = names.ends[numbers[index]]
+            if end <= last_safe_end:
+                write_text(out + filled, names.text + start, end - start)
+            else:
+                memcpy(out + filled, names.text + start, end - start)
+            filled += end - start
+            offsets[index + 1] = filled
     return offset_buffer, text_buffer
 
 
