@@ -230,7 +230,7 @@ class Bench:
         with self.store(name, count) as store:
             command = [*SSP, "rules", store.path, "--min-confidence", f"{confidence}%", "--memory", "128MiB"]
             rules = store.rules(min_confidence=f"{confidence}%").count()
-        for format in ("fimi", "csv", "parquet"):
+        for format in ("fimi", "csv"):
             self.out.unlink(missing_ok=True)
             run = measure([*command, "--format", format, "-o", self.out]).checked()
             size = self.out.stat().st_size

@@ -1,5 +1,6 @@
 """What `itemsets`, `rules` and `recommend` have in common: their output options, and their hints."""
 
+import os
 import signal
 import sys
 from argparse import Namespace
@@ -36,6 +37,7 @@ def mention_unknown(store: Store, *item_lists: Iterable[str] | None) -> None:
 def show(results: Results[Any], arguments: Namespace, when_empty: str) -> None:
     options = options_from(arguments, OutputOptions)
     target = sys.stdout if options.output in (None, "-") else options.output
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # the lightest, should Parquet need one
     with _stopping_cleanly():
         if options.count:
             with opened(target) as destination:

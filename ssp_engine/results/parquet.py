@@ -1,5 +1,6 @@
 """Writes Parquet, one row group at a time."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
@@ -7,7 +8,8 @@ from typing import Any
 
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.cfp_tree.stored_tree import StoredTree
-from ssp_engine.memory import MIB
+from ssp_engine.errors import MemoryBudgetError
+from ssp_engine.memory import KIB, MIB
 from ssp_engine.results.arrow import ArrowBatches
 from ssp_engine.results.columns import Columns
 from ssp_engine.results.libraries import import_cost, library
@@ -17,44 +19,64 @@ from ssp_engine.results.writer import Sink, Writer
 PURPOSE = "writing Parquet"
 # The bytes of a row group before it is encoded.
 LEAST_ROW_GROUP = 4 * MIB
-MOST_ROW_GROUP = 32 * MIB
+USUAL_ROW_GROUP = 32 * MIB
 # Beside the row group: the batch that ends it, the encoder's pages, and code that is loaded on first use.
-WORKING_MEMORY = 20 * MIB
-# Left for the query, so that the budget which a refusal names is enough for all of the command.
-QUERY_MEMORY = 10 * MIB
+WORKING_MEMORY = 18 * MIB
+# Arrow's own allocator, which the encoders use unless this variable says "system", holds this much more.
+ALLOCATOR_VARIABLE = "ARROW_DEFAULT_MEMORY_POOL"
+ALLOCATOR_MEMORY = 24 * MIB
+# Each column's encoder holds a page and a dictionary. Arrow's default for both is four times this.
+PAGE_SIZE = 256 * KIB
+# Of the memory that is left after the import. The rest is for the query, which may want more as it goes.
+WRITER_SHARE = 0.6
 # The footer grows in memory until the file ends: by this much for each column of each row group.
-FOOTER_ENTRY = 2048
+FOOTER_ENTRY = 1280
 
 
 class ParquetWriter(Writer):
     def __init__(self, format: str, tree: StoredTree, columns: Columns, scope: ExitStack) -> None:
         super().__init__(format, tree, columns, scope)
         memory = tree.memory
-        memory.require(
-            import_cost("pyarrow.parquet") + WORKING_MEMORY + LEAST_ROW_GROUP + QUERY_MEMORY, PURPOSE
-        )
+        self._working = WORKING_MEMORY + ALLOCATOR_MEMORY * (os.environ.get(ALLOCATOR_VARIABLE) != "system")
+        least = int((self._working + 2 * LEAST_ROW_GROUP) / WRITER_SHARE)
+        memory.require(import_cost("pyarrow.parquet") + least, PURPOSE)
         self._parquet = library("pyarrow.parquet", PURPOSE, memory)
         self._arrow = library("pyarrow", PURPOSE, memory)
         self._batches = ArrowBatches(self._arrow, tree.items, columns)
 
     def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
         memory = self.tree.memory
-        spare = (memory.available - WORKING_MEMORY) // 2  # the query may want more as it goes
-        # With a thread to encode it, one row group is filled while the one before is written.
-        threads = usable_threads(1) if spare >= 4 * LEAST_ROW_GROUP else 0
-        group_size = max(LEAST_ROW_GROUP, min(MOST_ROW_GROUP, spare // (1 + 2 * threads)))
+        # Half for the row groups and half for their entries in the footer allows the most rows.
+        half = max(LEAST_ROW_GROUP, (int(WRITER_SHARE * memory.available) - self._working) // 2)
+        # With a thread to encode them, a row group is filled while earlier ones are written.
+        threads = usable_threads(1) if half >= 3 * USUAL_ROW_GROUP else 0
+        group_size = min(half, USUAL_ROW_GROUP)
+        groups = self._within_footer(self._row_groups(batches, group_size), half)
         with (
-            memory.reserve(WORKING_MEMORY + (1 + 2 * threads) * group_size, PURPOSE) as held,
+            memory.reserve(self._working + (1 + 2 * threads) * group_size, PURPOSE),
             self._file(sink) as file,
         ):
 
             def write_group(group: list[Any], await_turn: Callable[[], object]) -> None:
                 await_turn()
-                held.grow(FOOTER_ENTRY * len(self.columns.names))
                 file.write_table(self._arrow.Table.from_batches(group))
                 group.clear()
 
-            work_in_turn(self._row_groups(batches, group_size), write_group, threads, backlog=1)
+            work_in_turn(groups, write_group, threads, backlog=1)
+
+    def _within_footer(self, groups: Iterator[list[Any]], room: int) -> Iterator[list[Any]]:
+        rows = 0
+        with self.tree.memory.reserve(0, PURPOSE) as footer:
+            for group in groups:
+                if footer.size >= room:
+                    raise MemoryBudgetError(
+                        f"Parquet keeps a file's index in memory, and the budget allows {rows:,} rows. "
+                        "Give a larger --memory, fewer "
+                        "--measures, or the format csv or jsonl, which have no such limit."
+                    )
+                footer.grow(FOOTER_ENTRY * len(self.columns.names))
+                rows += sum(map(len, group))
+                yield group
 
     @contextmanager
     def _file(self, sink: Sink) -> Iterator[Any]:
@@ -64,7 +86,9 @@ class ParquetWriter(Writer):
             self._batches.schema,
             # The least and greatest name help no reader, and finding them takes a quarter of the time.
             write_statistics=[name for name in self.columns.names if name not in self.columns.of_items],
-            memory_pool=self._arrow.system_memory_pool(),  # the default pool keeps what it has freed
+            data_page_size=PAGE_SIZE,
+            dictionary_pagesize_limit=PAGE_SIZE,
+            memory_pool=self._arrow.system_memory_pool(),
         )
         try:
             yield file

@@ -11,7 +11,7 @@ import pytest
 
 import ssp_engine as ssp
 from measure import SSP, measure
-from ssp_engine.results import destination
+from ssp_engine.results import destination, parquet
 
 ONE_LONG_BASKET = [[f"item{index}" for index in range(60)]]
 
@@ -156,3 +156,13 @@ def test_a_budget_too_small_for_parquet_names_one_that_holds(wide, tmp_path):
     assert (refused.exit_code, refused.peak_mib < 48) == (2, True)
     least = refused.stderr.split("--memory ")[1].split()[0]
     assert measure([*words, least]).checked().peak_mib < int(least.removesuffix("MiB"))
+
+
+def test_a_parquet_index_that_outgrows_the_budget_is_an_error_with_remedies(wide, tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "LEAST_ROW_GROUP", 1 << 19)
+    monkeypatch.setattr(parquet, "FOOTER_ENTRY", 1 << 14)
+    monkeypatch.setattr(parquet, "WRITER_SHARE", 0.001)
+    monkeypatch.setattr(wide.tree.memory, "require", lambda *_: None)
+    with pytest.raises(ssp.MemoryBudgetError, match="csv or jsonl"):
+        wide.rules().write(tmp_path / "out.parquet")
+    assert not list(tmp_path.glob("*out*"))
