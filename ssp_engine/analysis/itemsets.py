@@ -1,6 +1,7 @@
 """Itemset queries."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,12 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from ssp_engine.analysis.batches import ItemsetBatch, itemset_batches
 from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.analysis.scope import NO_LIMIT, Scope, length_limit_of
+from ssp_engine.analysis.stretches import Search, in_tree_order
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
 
 if TYPE_CHECKING:
-    from ssp_engine.kernels.query import ItemsetSearch, Workspace
+    from ssp_engine.kernels.query import ItemsetSearch, Walk, Workspace
+
+Shapes = Counter[tuple[int, int]]  # families, by their numbers of fixed and of free items
 
 
 class Tally(NamedTuple):
@@ -26,15 +30,17 @@ def list_itemsets(tree: StoredTree, options: ItemsetOptions) -> Iterator[Itemset
     scope = _scope_of(tree, options)
     if scope is None:
         return
-    purpose = f"holding the top {options.top:,} itemsets" if options.top else "listing itemsets"
-    with _searching(tree, scope, options.kind, purpose) as (search, workspace):
-        rows = query.Rows(workspace, options.top is not None, options.top)
-        search.list_into(rows, tree.items.name_ranks)
-        more = True
-        while more:
-            more = search.run()
-            yield from itemset_batches(rows)
-            tree.file.check_open()
+    ranked = options.top is not None
+    purpose = f"holding the top {options.top:,} itemsets" if ranked else "listing itemsets"
+
+    @contextmanager
+    def start() -> Iterator[Search[ItemsetBatch]]:
+        with _searching(tree, scope, options.kind, purpose) as (walk, search, workspace):
+            rows = query.Rows(workspace, ranked, options.top)
+            search.list_into(rows, tree.items.name_ranks)
+            yield Search(walk, search.run, lambda: itemset_batches(rows))
+
+    yield from in_tree_order(tree, start, divisible=not ranked)
 
 
 def tally_itemsets(tree: StoredTree, options: ItemsetOptions) -> Tally:
@@ -57,8 +63,17 @@ def _tally(tree: StoredTree, options: ItemsetOptions, enough: int) -> Tally:
     scope = _scope_of(tree, options)
     if scope is None:
         return Tally(0, 0)
-    with _searching(tree, scope, options.kind, "counting itemsets") as (search, _):
-        shapes = search.tally(enough)
+
+    @contextmanager
+    def start() -> Iterator[Search[Shapes]]:
+        with _searching(tree, scope, options.kind, "counting itemsets") as (walk, search, _):
+            yield Search(walk, lambda: search.tally(enough), lambda: [search.take_shapes()])
+
+    shapes: Shapes = Counter()
+    for some in in_tree_order(tree, start):
+        shapes.update(some)
+        if shapes.total() >= enough:
+            break
     itemsets = items = 0
     for (fixed, free), families in shapes.items():
         for length, ways in _ways_to_choose(scope, options.kind, fixed, free):
@@ -104,6 +119,7 @@ def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
 @contextmanager
 def _searching(
     tree: StoredTree, scope: Scope, kind: str, purpose: str
-) -> Iterator[tuple["ItemsetSearch", "Workspace"]]:
+) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace"]]:
     with tree.reading(purpose, scan=kind == "closed") as (reader, workspace):
-        yield query.ItemsetSearch(workspace, reader.finder, scope, kind), workspace
+        walk = query.Walk(workspace, reader.finder, scope)
+        yield walk, query.ItemsetSearch(workspace, walk, kind, scope.length_limit), workspace

@@ -8,12 +8,13 @@ from ssp_engine.analysis.batches import RuleBatch, rule_batches
 from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.analysis.options import RuleOptions
 from ssp_engine.analysis.scope import NO_LIMIT, Scope, length_limit_of
+from ssp_engine.analysis.stretches import Search, in_tree_order
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
 
 if TYPE_CHECKING:
-    from ssp_engine.kernels.query import Rows, RuleSearch
+    from ssp_engine.kernels.query import Rows, RuleSearch, Walk
 
 
 def list_rules(tree: StoredTree, options: RuleOptions) -> Iterator[RuleBatch]:
@@ -21,12 +22,14 @@ def list_rules(tree: StoredTree, options: RuleOptions) -> Iterator[RuleBatch]:
     scope = _scope_of(tree, options)
     if scope is None:
         return
-    with _searching(tree, scope, options, ranked=bool(options.top or options.by)) as (search, rows):
-        more = True
-        while more:
-            more = search.run()
-            yield from rule_batches(rows, tree.manifest.transactions)
-            tree.file.check_open()
+    ranked = bool(options.top or options.by)
+
+    @contextmanager
+    def start() -> Iterator[Search[RuleBatch]]:
+        with _searching(tree, scope, options, ranked=ranked) as (walk, search, rows):
+            yield Search(walk, search.run, lambda: rule_batches(rows, tree.manifest.transactions))
+
+    yield from in_tree_order(tree, start, divisible=not ranked)
 
 
 def count_rules(tree: StoredTree, options: RuleOptions, at_most: int | None = None) -> int:
@@ -35,8 +38,17 @@ def count_rules(tree: StoredTree, options: RuleOptions, at_most: int | None = No
     if scope is None:
         return 0
     enough = min(limit for limit in (options.top, at_most, MAX_COUNT) if limit is not None)
-    with _searching(tree, scope, options, ranked=False) as (search, _):
-        return min(enough, search.count(enough))
+
+    @contextmanager
+    def start() -> Iterator[Search[int]]:
+        with _searching(tree, scope, options, ranked=False) as (walk, search, _):
+            yield Search(walk, lambda: search.count(enough), lambda: [search.take_count()])
+
+    found = 0
+    for some in in_tree_order(tree, start):
+        if (found := found + some) >= enough:
+            return enough
+    return found
 
 
 def _scope_of(tree: StoredTree, options: RuleOptions) -> Scope | None:
@@ -57,7 +69,7 @@ def _scope_of(tree: StoredTree, options: RuleOptions) -> Scope | None:
 @contextmanager
 def _searching(
     tree: StoredTree, scope: Scope, options: RuleOptions, *, ranked: bool
-) -> Iterator[tuple["RuleSearch", "Rows"]]:
+) -> Iterator[tuple["Walk", "RuleSearch", "Rows"]]:
     purpose = "holding the ranked rules, of which a smaller --top holds fewer" if ranked else "finding rules"
     with tree.reading(purpose) as (reader, workspace):
         rows = query.Rows(workspace, ranked, options.top if ranked else None)
@@ -65,4 +77,5 @@ def _searching(
         sieve = query.RuleSieve(workspace, reader.finder, options, rows, measure)
         walk = query.Walk(workspace, reader.finder, scope)
         longest_consequent = options.max_consequent_len or NO_LIMIT
-        yield query.RuleSearch(workspace, walk, sieve, longest_consequent, tree.items.name_ranks), rows
+        search = query.RuleSearch(workspace, walk, sieve, longest_consequent, tree.items.name_ranks)
+        yield walk, search, rows

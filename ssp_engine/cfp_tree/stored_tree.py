@@ -16,11 +16,10 @@ from ssp_engine.memory import KIB, MIB, MemoryManager
 if TYPE_CHECKING:
     from ssp_engine.kernels.query import PairIndex, Workspace
 
-# The bytes of decoded entries that a cursor keeps. A plain scan never goes back, and is fastest within
-# the processor's cache. Other queries do, and get a share of the budget, which growth may triple.
+# The most bytes of decoded entries that a cursor keeps, budget allowing. A plain scan never goes back, and
+# is fastest within the processor's cache.
 SCAN_ALLOWANCE = 256 * KIB
 MOST_ALLOWANCE = 64 * MIB
-ALLOWANCE_SHARE = 8
 
 
 class Reader:
@@ -28,9 +27,8 @@ class Reader:
 
     def __init__(self, file: TreeFile, memory: MemoryManager) -> None:
         self.workspace = query.Workspace(memory, "reading the store")
-        self.allowance = max(SCAN_ALLOWANCE, min(MOST_ALLOWANCE, memory.available // ALLOWANCE_SHARE))
         try:
-            self.finder = query.Finder(self.workspace, file, self.allowance)
+            self.finder = query.Finder(self.workspace, file, MOST_ALLOWANCE)
         except BaseException:
             self.workspace.close()
             raise
@@ -86,7 +84,7 @@ class StoredTree:
         workspace = query.Workspace(self.memory, purpose)
         sound = False
         try:
-            reader.finder.allow(SCAN_ALLOWANCE if scan else reader.allowance)
+            reader.finder.allow(SCAN_ALLOWANCE if scan else MOST_ALLOWANCE)
             yield reader, workspace
             sound = True
         except GeneratorExit:  # a listing was dropped between batches
@@ -95,7 +93,7 @@ class StoredTree:
         finally:
             workspace.close()
             if sound and not self.file.closed:
-                reader.finder.allow(reader.allowance)
+                reader.finder.allow(MOST_ALLOWANCE)
                 self._idle.append(reader)
             else:
                 reader.workspace.close()

@@ -1,5 +1,6 @@
 """Memory that grows on demand, for kernels whose needs are unknown until they run."""
 
+from sys import is_finalizing
 from typing import Any
 
 import cython
@@ -10,6 +11,7 @@ if not cython.compiled:
 
 # Smaller buffers fall within the memory manager's margin. Booking one would cost more than a short query.
 SMALLEST_BOOKED = cython.declare(cython.const[i64], 16384)
+DOUBLING_UP_TO = cython.declare(cython.const[i64], 1 << 20)  # larger ones grow by half
 
 
 @cython.final
@@ -38,7 +40,7 @@ class Workspace:
             buffer.release()
 
     def close(self) -> None:
-        while self.booked:
+        while self.booked and not is_finalizing():  # by then the manager's own imports may be gone
             self.booked.pop().release()
 
 
@@ -69,7 +71,7 @@ class Space:
     @cython.exceptval(-1)
     def grow(self, size: i64) -> cython.int:
         with cython.gil:
-            self.move_to(max(size, 2 * self.size))
+            self.move_to(max(size, self.size + (self.size if self.size < DOUBLING_UP_TO else self.size >> 1)))
         return 0
 
     def move_to(self, size: i64) -> None:

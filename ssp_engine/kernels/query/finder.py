@@ -34,9 +34,11 @@ class Finder:
         return self.count_at(self.descend(ROOT))
 
     def allow(self, allowance: int) -> None:
-        """Sets the bytes of decoded entries that are kept."""
-        self.cursor.limit += allowance - self.cursor.allowance
+        """Sets the most bytes of decoded entries that are kept."""
+        self.cursor.limit -= self.cursor.granted()
         self.cursor.allowance = allowance
+        self.cursor.limit += self.cursor.granted()
+        self.cursor.cancelled = False
 
     @cython.cfunc
     @cython.inline

@@ -7,7 +7,6 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_i64, p_u32
-    from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.members import Members
     from ssp_engine.kernels.query.passed_over import PassedOver
     from ssp_engine.kernels.query.rows import Rows
@@ -36,15 +35,19 @@ class ItemsetSearch:
     members: Members
     subsets: Subsets
     rows: Rows
+    families: i64
+    table_space: Space
     shapes: Any
 
-    def __init__(self, workspace: Workspace, finder: Finder, scope: Any, kind: str) -> None:
+    def __init__(self, workspace: Workspace, walk: Walk, kind: str, length_limit: int) -> None:
         self.workspace = workspace
-        self.walk = Walk(workspace, finder, scope)
+        self.walk = walk
         self.every = kind == "all"
         self.maximal = kind == "maximal"
-        self.length_limit = scope.length_limit
+        self.length_limit = length_limit
         self.passed_over = PassedOver(workspace, self.walk)
+        self.table_space = Space(workspace)
+        self.shapes = Counter()
 
     @cython.cfunc
     @cython.inline
@@ -83,26 +86,31 @@ class ItemsetSearch:
                 return 0
         return not self.passed_over.extends(threshold)
 
-    def tally(self, enough: i64) -> Any:
-        """Counts the families that have something to list by their numbers of fixed and of free items."""
-        self.shapes = Counter()
-        table_space: Space = Space(self.workspace, 8 * TABLE_SIDE * TABLE_SIDE)
-        table: p_i64 = cython.cast(p_i64, table_space.base)
-        families: i64 = 0
+    def tally(self, enough: i64) -> bool:
+        """Counts the families that have something to list, and returns True once there have been `enough`."""
+        self.table_space.hold(8 * TABLE_SIDE * TABLE_SIDE)
+        table: p_i64 = cython.cast(p_i64, self.table_space.base)
         with cython.nogil:
-            while families < enough and self.walk.step():
+            while self.families < enough and self.walk.step():
                 if self.select():
-                    families += 1
+                    self.families += 1
                     if self.walk.top.fixed < TABLE_SIDE and self.walk.top.free < TABLE_SIDE:
                         table[self.walk.top.fixed * TABLE_SIDE + self.walk.top.free] += 1
                     else:
                         with cython.gil:
                             self.shapes[self.walk.top.fixed, self.walk.top.free] += 1
+        return self.families >= enough
+
+    def take_shapes(self) -> Any:
+        """The families counted since the last call, by their numbers of fixed and of free items."""
+        shapes, self.shapes = self.shapes, Counter()
+        table: p_i64 = cython.cast(p_i64, self.table_space.base)
         cell: i64
-        for cell in range(TABLE_SIDE * TABLE_SIDE):
+        for cell in range(min(self.table_space.size >> 3, TABLE_SIDE * TABLE_SIDE)):
             if table[cell]:
-                self.shapes[cell // TABLE_SIDE, cell % TABLE_SIDE] = table[cell]
-        return self.shapes
+                shapes[cell // TABLE_SIDE, cell % TABLE_SIDE] = table[cell]
+                table[cell] = 0
+        return shapes
 
     def list_into(self, rows: Rows, name_ranks: object) -> None:
         self.rows = rows
@@ -110,7 +118,7 @@ class ItemsetSearch:
         self.subsets = Subsets(self.workspace)
 
     def run(self) -> bool:
-        """Adds rows until they are full. Returns whether there may be more."""
+        """Adds rows until they are full. Returns False at the end of the stretch."""
         more: cython.bint = True
         with cython.nogil:
             while more and not self.rows.full():

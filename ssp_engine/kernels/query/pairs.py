@@ -11,6 +11,8 @@ if not cython.compiled:
     from ssp_engine.kernels.tree.cursor import IS_SLOT, Cursor
     from ssp_engine.kernels.workspace import Space, Workspace
 
+INDEX_SHARE = cython.declare(cython.const[i64], 4)  # it takes up to a quarter of what the budget has left
+
 Partner = cython.struct(count=i64, item=u32)
 p_Partner = cython.typedef(cython.pointer[Partner])
 
@@ -37,7 +39,6 @@ class PairIndex:
         self.finder = finder
         self.cursor = finder.cursor
         self.with_slots = with_slots
-        self.capacity = workspace.memory.available // (4 * cython.sizeof(Partner))
         self.start_space = Space(workspace)
         self.held = Space(workspace)
         self.later_space = Space(workspace)
@@ -106,7 +107,14 @@ class PairIndex:
         for item in range(self.cursor.item_count):
             self.starts[item + 1] += self.starts[item]
         self.counted = True
+        with cython.gil:
+            self.take_room()
         return 0
+
+    def take_room(self) -> None:
+        share = self.cursor.memory.available // (INDEX_SHARE * cython.sizeof(Partner))
+        self.capacity = min(self.starts[self.cursor.item_count], share)
+        self.held.hold(self.capacity * cython.sizeof(Partner))
 
     @cython.cfunc
     @cython.nogil

@@ -40,6 +40,7 @@ class RuleSearch:
     listing: cython.bint
     needs_items: cython.bint
     found: i64
+    taken: i64
 
     def __init__(
         self, workspace: Workspace, walk: Walk, sieve: RuleSieve, longest_consequent: int, name_ranks: Any
@@ -59,7 +60,7 @@ class RuleSearch:
         self.needs_items = sieve.non_redundant
 
     def run(self) -> bool:
-        """Adds rows until they are full. Returns whether there may be more."""
+        """Adds rows until they are full. Returns False at the end of the stretch."""
         self.listing = self.needs_items = True
         more: cython.bint = True
         with cython.nogil:
@@ -67,12 +68,18 @@ class RuleSearch:
                 more = self.advance()
         return more
 
-    def count(self, enough: i64) -> int:
-        """The number of rules, or if there are more than `enough`, some number that is no less."""
+    def count(self, enough: i64) -> bool:
+        """Counts rules to the end of the stretch, or returns True once there have been `enough`."""
         with cython.nogil:
             while self.found < enough and self.advance():
                 pass
-        return self.found
+        return self.found >= enough
+
+    def take_count(self) -> int:
+        """The rules counted since the last call."""
+        count: i64 = self.found - self.taken
+        self.taken = self.found
+        return count
 
     @cython.cfunc
     @cython.nogil

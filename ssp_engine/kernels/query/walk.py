@@ -21,6 +21,8 @@ BANNED = cython.declare(cython.const[i64], 1)
 REQUIRED = cython.declare(cython.const[i64], 2)
 CHOICE = cython.declare(cython.const[i64], 4)  # an itemset needs at least one item with this role
 
+BEYOND = cython.declare(cython.const[i64], cython.cast(i64, 0x4000000000000000))  # every position
+
 Frame = cython.struct(
     entry=i64,  # as the tree has it
     owner=i64,  # the entry with the run and the child: the same, unless a slot was unfolded
@@ -29,6 +31,7 @@ Frame = cython.struct(
     flags=i64,
     next=i64,  # the place, in the child, of the entry to visit next
     end=i64,  # and where the visits end
+    offset=i64,  # the position of that next entry
     fixed=i64,  # how many items are fixed here
     free=i64,
     missing=i64,  # how many required items are not yet fixed
@@ -40,7 +43,11 @@ p_Frame = cython.typedef(cython.pointer[Frame])
 @cython.final
 @cython.cclass
 class Walk:
-    """`scope` is an analysis.scope.Scope."""
+    """`scope` is an analysis.scope.Scope.
+
+    An entry's *position* is where its subtree starts among the tree's bytes, or would if it had one.
+    Positions never fall along the walk, so stretches of them divide it between threads.
+    """
 
     finder: Finder
     cursor: Cursor
@@ -64,7 +71,11 @@ class Walk:
     missing: Words  # the required items, with those not yet fixed first
     kept_fixed: i64  # how many fixed items the last step left in place
     kept_free: i64
+    arrived: cython.bint  # the last step ended at a family
     unfolding: Ranking
+    low: i64  # the stretch to walk
+    high: i64
+    position = cython.declare(i64, visibility="readonly")  # at which the last stretch stopped
 
     def __init__(self, workspace: Workspace, finder: Finder, scope: Any) -> None:
         self.finder = finder
@@ -82,8 +93,18 @@ class Walk:
         self.unfolding = Ranking(workspace)
         self.frame_space = Space(workspace, cython.sizeof(Frame))
         self.frames = self.top = cython.cast(p_Frame, self.frame_space.base)
-        self.frames[0] = Frame(ROOT, ROOT, 0, 0, HAS_CHILD, 0, 0, 0, 0, self.missing.size, 0)
+        self.frames[0] = Frame(ROOT, ROOT, 0, 0, HAS_CHILD, 0, 0, 0, 0, 0, self.missing.size, 0)
         self.epoch = self.cursor.epoch
+        self.high = BEYOND
+
+    def cover(self, low: i64, high: i64) -> None:
+        """Makes the steps go over a stretch of positions, which must lie after all earlier ones."""
+        self.low = low
+        self.high = high
+
+    def cancel(self) -> None:
+        """From any thread: makes the one that is walking raise soon."""
+        self.cursor.cancelled = True
 
     def assign_roles(self, workspace: Workspace, scope: Any) -> None:
         self.role_space = Space(workspace, self.cursor.item_count)
@@ -102,9 +123,11 @@ class Walk:
     @cython.nogil
     @cython.exceptval(-1)
     def step(self) -> cython.int:
-        """Goes on to the next family that has all the required items. Returns 0 at the end."""
-        self.kept_fixed = self.fixed.size
-        self.kept_free = self.free.size
+        """Goes on to the next family that has all the required items. Returns 0 at the stretch's end."""
+        if self.arrived:
+            self.arrived = False
+            self.kept_fixed = self.fixed.size
+            self.kept_free = self.free.size
         while True:
             self.refresh()
             if not self.opened:
@@ -113,10 +136,15 @@ class Walk:
                     self.open()
             while self.top.next >= self.top.end:
                 if self.depth == 0:
+                    self.position = BEYOND
                     return 0
                 self.depth -= 1
                 self.top -= 1
-            if self.enter() and self.top.missing == 0:
+            if self.top.offset >= self.high:
+                self.position = self.top.offset
+                return 0
+            if self.enter() and self.top.missing == 0 and self.top.offset >= self.low:
+                self.arrived = True
                 return 1
 
     @cython.cfunc
@@ -196,7 +224,12 @@ class Walk:
     def enter(self) -> cython.int:
         """Pushes a frame for the next entry of the top frame's child, unless nothing there is wanted."""
         entry: i64 = self.cursor.first_child(self.top.owner) + self.top.next
+        position: i64 = self.top.offset
         self.top.next += 1
+        if self.cursor.entries[entry].flags & HAS_CHILD:
+            self.top.offset = self.cursor.detail_of(entry).record + self.cursor.detail_of(entry).record_size
+        if self.top.offset < self.low:
+            return 0
         item: i64 = self.cursor.entries[entry].item
         count: i64 = self.cursor.entries[entry].count
         # The Apriori property: nothing below has a higher count.
@@ -209,6 +242,7 @@ class Walk:
             if self.top.fixed + 1 < self.longest:
                 owner = self.unfold(entry)
         self.push(entry, owner)
+        self.top.offset = position
         self.opened = self.least_length() > self.longest or (self.whole_runs and self.top.roles & BANNED != 0)
         return not self.opened
 

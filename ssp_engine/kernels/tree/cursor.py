@@ -35,6 +35,10 @@ UNREAD = cython.declare(cython.const[i64], 16)  # it has a child, which is not d
 
 LOW_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x0101010101010101))  # of each byte
 
+FIRST_GRANT = cython.declare(cython.const[i64], 1 << 18)
+# The grant doubles only while the budget has this many times its size to spare: arrays grow by moving.
+GRANT_HEADROOM = cython.declare(cython.const[i64], 10)
+
 # Python gets a turn after this many calls of `tidy`, so that a signal ends a long silent query.
 STEPS_PER_PAUSE = cython.declare(cython.const[i64], 1 << 17)
 
@@ -77,8 +81,11 @@ class Cursor:
     details: Space
     details_used: i64
     root_details: i64
-    allowance: i64  # the bytes that may be decoded in one epoch
+    memory: Any
+    allowance: i64  # the most bytes that the query wants decoded in one epoch
+    grant: i64  # and what the budget has been found to have room for
     limit: i64
+    cancelled: cython.bint
     epoch: i64
     steps: i64
     reading: p_u8  # the rest of the record that is being decoded
@@ -90,10 +97,12 @@ class Cursor:
         self.pages = PageCache(workspace, file)
         self.item_count = manifest.frequent_items
         self.min_count = manifest.min_count
+        self.memory = workspace.memory
         self.allowance = allowance
         # A huge root gets its room at once, as moving it would need twice that.
         root_size: i64 = (ROOT + 1 + self.item_count) * cython.sizeof(Entry)
-        self.entry_space = Space(workspace, root_size + min(root_size, 2 * allowance))
+        self.grant = max(min(allowance, FIRST_GRANT), root_size // 8)
+        self.entry_space = Space(workspace, root_size + root_size // 4)
         self.tags = Space(workspace)
         self.details = Space(workspace)
         self.add_entry(NOWHERE, 0, 0, 0)
@@ -234,7 +243,7 @@ class Cursor:
         if self.steps & (STEPS_PER_PAUSE - 1) == 0:
             self.pause()
         if self.footprint() > self.limit:
-            self.forget()
+            self.make_way()
         return 0
 
     @cython.cfunc
@@ -248,9 +257,17 @@ class Cursor:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
+    def granted(self) -> i64:
+        """Forgetting takes a pass over the root, so a large root needs long epochs."""
+        return min(self.grant, max(self.allowance, 4 * self.item_count))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
     def settle(self) -> cython.void:
         """Leaves what is decoded now out of this epoch's allowance, as it would only be decoded again."""
-        self.limit = self.footprint() + self.allowance
+        self.limit = self.footprint() + self.granted()
 
     @cython.cfunc
     @cython.nogil
@@ -258,6 +275,21 @@ class Cursor:
     def pause(self) -> cython.int:
         with cython.gil:
             self.file.check_open()
+            if self.cancelled:
+                raise InterruptedError("the query was cancelled")
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def make_way(self) -> cython.int:
+        if self.grant < self.allowance:
+            with cython.gil:
+                if self.memory.available >= GRANT_HEADROOM * self.grant + 2 * self.entry_space.size:
+                    self.limit += self.grant
+                    self.grant *= 2
+                    return 0
+        self.forget()
         return 0
 
     @cython.cfunc
