@@ -110,6 +110,7 @@ UNITS = {
             "search/driver.py",
             "search/pairs.py",
             "search/partners.py",
+            "search/cutting.py",
             "search/router.py",
             "search/differential_matrix.py",
         ],

@@ -7,6 +7,7 @@ import math
 from array import array
 from contextlib import ExitStack
 from enum import IntEnum
+from itertools import chain
 from typing import NamedTuple
 
 from ssp_engine.kernels import search as kernels
@@ -97,17 +98,16 @@ def _size_delivery(
     # Below 1 where rows are weighted.
     rows_per_basket = min(1, level.source.load / node.count / kernels.total_load(1, int(_row_length(level))))
     wanted, volumes = bytearray(node.width), array("d", bytes(8 * node.width))
-    for key in (key for keys in unfinished for key in keys):
+    for key in chain.from_iterable(unfinished):
         all_partners, later_partners, pair_total, highest = partners.pairing(key)
-        if later_partners or highest == node.counts[key]:
-            rows = min(
-                min(node.counts[key], pair_total + batches) * rows_per_basket,
-                batches << min(40, later_partners),
-            )
-            wanted[key] = Wanted.ALL_ROWS if highest == node.counts[key] else Wanted.ROWS_WITH_CANDIDATES
-            volumes[key] = DELIVERED_ROW_BYTES * rows + 2 * min(
-                pair_total * rows_per_basket, rows * all_partners
-            )
+        may_be_cut = highest == node.counts[key]
+        if later_partners or may_be_cut:
+            wanted[key] = Wanted.ALL_ROWS if may_be_cut else Wanted.ROWS_WITH_CANDIDATES
+            # Each batch merges its rows into at most one for each subset of the candidates.
+            rows = min(node.counts[key], pair_total + batches) * rows_per_basket
+            rows = min(rows, batches << min(40, later_partners))
+            keys = min(pair_total * rows_per_basket, rows * all_partners)
+            volumes[key] = DELIVERED_ROW_BYTES * rows + 2 * keys
     paired = bytearray(bool(partners.pairing(key)[0]) for key in range(node.width))
     return Delivery(partners, paired, wanted, volumes)
 

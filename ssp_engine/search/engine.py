@@ -1,22 +1,23 @@
 """The SSP search of one level: route its rows, mine the partitions that fit, and recurse on the rest."""
 
-from array import array
 from contextlib import ExitStack
+from itertools import chain
 
-from ssp_engine.memory import MIB
+from ssp_engine.memory import KIB, MIB
 from ssp_engine.search.context import Context
 from ssp_engine.search.crew import Crew, Job
-from ssp_engine.search.delivery import Delivery, plan_delivery
-from ssp_engine.search.level import Level, Node, Queue, Source, even_ranges
-from ssp_engine.search.loading import load_words, streamed_partition
-from ssp_engine.search.miner import Miner
+from ssp_engine.search.delivery import plan_delivery
+from ssp_engine.search.descent import descend
+from ssp_engine.search.level import Level, Queue, Source, even_ranges, source_of
+from ssp_engine.search.loading import load_words
 from ssp_engine.search.routing import route
 from ssp_engine.search.strategies import STRATEGIES, leading_queues
-from ssp_engine.search.stream import Batches, Stream
+from ssp_engine.search.stream import Stream
 
 # Delivered rows serve one key each, so nothing is gained by loading many at once, and cache is lost.
 DELIVERED_PARTITION = 4 * MIB
-DELIVERY_QUEUES = 256
+DELIVERY_QUEUE_BYTES = 128 * KIB
+MAX_DELIVERY_QUEUES = 256
 # A queue of several keys that has grown too large is cut into about this many for each partition's worth.
 REFINEMENT = 4
 
@@ -37,7 +38,7 @@ class LevelSearch:
         ):
             candidates = range(node.evidence, node.width)
             if context.levels_left(node) == 1:
-                self._mine(candidates, Source([], 0))
+                self._mine([Job(candidates, Source([], 0))])
             elif context.ledger.unfinished_keys(node, candidates):
                 self._mine_as_words(candidates)
             unfinished = context.ledger.unfinished_keys(node, candidates)
@@ -48,7 +49,7 @@ class LevelSearch:
                 self._mine_delivered()
                 return "deliver"
             if self._strategy.holds_all_that_fits and level.source.load <= context.allowance(node).partition:
-                self._mine(keys, level.source)
+                self._mine([Job(keys, level.source)])
                 return "none"
             self._push_right(keys)
             return "push-right"
@@ -62,24 +63,18 @@ class LevelSearch:
                     Crew(context, node, [Job(keys, source, partition)], context.allowance(node)).mine()
 
     def _deliver(self, keys: range, unfinished: list[range]) -> bool:
-        context, level, node = self._context, self._level, self._node
+        """Fills the level's queues by delivery, unless push-right is the better routing."""
+        context, level = self._context, self._level
         with ExitStack() as keep:
-            delivery: Delivery | None = plan_delivery(context, level, unfinished, keep)
+            delivery = plan_delivery(context, level, unfinished, keep)
             if delivery is None:
                 return False
+            stream = self._stream(level.source.keeping(delivery.paired))
             volumes = delivery.volumes[keys.start :]
-            parts = min(
-                DELIVERY_QUEUES, context.allowance(node).queues // 2, 2 + int(8 * sum(volumes)) // MIB
-            )
+            most = min(MAX_DELIVERY_QUEUES, stream.allowance.queues // 2)
+            parts = min(most, 2 + int(sum(volumes)) // DELIVERY_QUEUE_BYTES)
             level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
-            route(
-                context,
-                node,
-                level.source,
-                level.queues,
-                delivery.configure,
-                context.reporter(node, "routing"),
-            )
+            route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
         return True
 
     def _mine_delivered(self) -> None:
@@ -94,20 +89,20 @@ class LevelSearch:
                 groups.append(leading_queues(rest, min(limit, DELIVERED_PARTITION)))
                 rest = rest[len(groups[-1]) :]
             if groups or not self._refine(allowance.partition, owned=True):
-                self._mine_queues(groups or [rest[:1]], owned=True)
+                self._mine([_job(group, owned=True) for group in groups or [rest[:1]]])
                 self._retire(max(1, len(level.queues) - len(rest)), reuse_disk=bool(self._node.path))
 
     def _push_right(self, keys: range) -> None:
         context, level, node = self._context, self._level, self._node
         level.queues = context.stack.new_queues(self._strategy.queue_ranges(context, level, keys))
-        route(context, node, level.source, level.queues, progress=context.reporter(node, "routing"))
+        route(self._stream(level.source), level.queues, progress=context.reporter(node, "routing"))
         while level.queues:
             self._settle()
             limit = context.allowance(node).partition
             if not self._refine(limit, owned=False):
                 group = self._strategy.next_partition(level.queues, limit)
-                self._mine_queues([group], owned=False)
-                route(context, node, level.source_of(group, owned=False), level.queues[len(group) :])
+                self._mine([_job(group, owned=False)])
+                route(self._stream(source_of(group, owned=False)), level.queues[len(group) :])
                 self._retire(len(group), reuse_disk=True)
 
     def _settle(self) -> None:
@@ -126,7 +121,7 @@ class LevelSearch:
         counts = self._node.counts[first.keys.start : first.keys.stop]
         finer = context.stack.new_queues(even_ranges(first.keys, counts, parts))
         level.queues = [first, *finer, *level.queues[1:]]
-        route(context, self._node, level.source_of([first], owned=owned), finer)
+        route(self._stream(source_of([first], owned=owned)), finer)
         self._retire(1, reuse_disk=True)
         return True
 
@@ -135,67 +130,21 @@ class LevelSearch:
             queue.spool.clear(reuse_disk=reuse_disk)
         self._level.queues = self._level.queues[queues:]
 
-    def _mine_queues(self, groups: list[list[Queue]], *, owned: bool) -> None:
-        spans = (range(group[0].keys.start, group[-1].keys.stop) for group in groups)
-        self._mine_jobs(
-            [Job(keys, self._level.source_of(g, owned=owned)) for keys, g in zip(spans, groups, strict=True)]
-        )
+    def _stream(self, source: Source) -> Stream:
+        return Stream(self._context, self._node, source)
 
-    def _mine(self, keys: range, source: Source) -> None:
-        self._mine_jobs([Job(keys, source)])
-
-    def _mine_jobs(self, jobs: list[Job]) -> None:
+    def _mine(self, jobs: list[Job]) -> None:
         """Whatever does not fit in memory, itself or through its descendants, becomes a new level."""
         context, node = self._context, self._node
         allowance = context.allowance(node)
         if fitting := [job for job in jobs if job.source.load <= allowance.partition]:
             Crew(context, node, fitting, allowance).mine()
         for job in jobs:
-            for keys in context.ledger.unfinished_keys(node, job.keys):
-                for key in keys:
-                    self._descend(job.source._replace(required=key), key)
+            for key in chain.from_iterable(context.ledger.unfinished_keys(node, job.keys)):
+                if child := descend(context, node, job.source, key):
+                    LevelSearch(context, child).run()
+                    child.clear_source()
 
-    def _descend(self, source: Source, key: int) -> None:
-        """Streams one conditional database twice: to count it, and to build it as a level of its own."""
-        context = self._context
-        counted = self._count_entry(source, key)
-        if counted is None:
-            return
-        child, keys = counted
-        (queue,) = context.stack.new_queues([range(1)])
-        level = Level(child, Source([queue.spool], 0))
-        with context.stack.pushed(level):
-            route(
-                context,
-                self._node,
-                source,
-                [queue],
-                lambda router: router.project(list(keys), child.evidence),
-            )
-        level.source = level.source._replace(load=queue.load)
-        LevelSearch(context, level).run()
-        level.clear_source()
 
-    def _count_entry(self, source: Source, key: int) -> "tuple[Node, array[int]] | None":
-        """Writes the key's entry. Returns its child, if it has one, with each column's key in this level."""
-        context, node = self._context, self._node
-        task = node.task(range(key, key + 1))
-        path = (*node.path, task.first)
-        with ExitStack() as keep:
-            miner = Miner(context, node, 0, keep)
-            driver = miner.attach(streamed_partition(context, node, keep))
-            driver.start((), task.first, task.last)
-
-            def tally(batches: Batches) -> None:
-                for batch in batches:
-                    driver.tally(batch)
-
-            Stream(context, node, source, context.allowance(node)).share(tally, threads=1)
-            driver.run(1)
-            if not context.ledger.is_open(path) and not miner.commit(task):
-                return None
-            columns, count, evidence, unclosed = driver.top_frame()
-        items, keys, counts = (
-            array(code, values) for code, values in zip("IIq", zip(*columns, strict=True), strict=True)
-        )
-        return Node(path, items, counts, count, evidence, unclosed), keys
+def _job(queues: list[Queue], *, owned: bool) -> Job:
+    return Job(range(queues[0].keys.start, queues[-1].keys.stop), source_of(queues, owned=owned))

@@ -71,8 +71,9 @@ class Level:
             if isinstance(part, Spool):
                 part.clear(reuse_disk=True)
 
-    def source_of(self, queues: Sequence[Queue], *, owned: bool) -> Source:
-        return Source([queue.spool for queue in queues], sum(queue.load for queue in queues), owned=owned)
+
+def source_of(queues: Sequence[Queue], *, owned: bool) -> Source:
+    return Source([queue.spool for queue in queues], sum(queue.load for queue in queues), owned=owned)
 
 
 def root_level(coded: CodedInput) -> Level:

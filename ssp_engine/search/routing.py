@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import KIB
-from ssp_engine.search.context import Context
-from ssp_engine.search.level import Node, Queue, Source
+from ssp_engine.search.level import Queue
 from ssp_engine.search.stream import Batches, Stream
 
 # Half a block of a spool, so that pieces fill blocks well.
@@ -14,9 +13,7 @@ PIECE_BYTES = 120 * KIB
 
 
 def route(
-    context: Context,
-    node: Node,
-    source: Source,
+    stream: Stream,
     queues: list[Queue],
     configure: Callable[["kernels.Router"], None] | None = None,
     progress: Callable[[float], None] | None = None,
@@ -24,14 +21,14 @@ def route(
     """Pushes each row to the first of the queues that it has a key for, unless `configure` says otherwise."""
     if not queues:
         return
+    context, node, source = stream.context, stream.node, stream.source
     memory = context.resources.memory
     borders = array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
-    stream = Stream(context, node, source, context.allowance(node))
     cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
 
     def work(batches: Batches) -> None:
         with (
-            memory.allocate(kernels.least_router_arena(node.width) + cutting_room, "routing rows") as arena,
+            memory.allocate(kernels.least_cutting_arena(node.width) + cutting_room, "routing rows") as arena,
             memory.allocate(max(PIECE_BYTES, kernels.least_piece(node.width)), "routing rows") as output,
         ):
             router = kernels.Router(arena.view, output.view, node.width, memoryview(borders))

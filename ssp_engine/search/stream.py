@@ -17,11 +17,13 @@ Batches = Iterator["kernels.RowBuffer"]
 
 
 class Stream:
-    def __init__(self, context: Context, node: Node, source: Source, allowance: Allowance) -> None:
+    def __init__(
+        self, context: Context, node: Node, source: Source, allowance: Allowance | None = None
+    ) -> None:
         self.context = context
         self.node = node
         self.source = source
-        self.allowance = allowance
+        self.allowance = allowance or context.allowance(node)
         self._size = sum(sum(part.block_sizes) for part in source.parts)
         self._largest_block = max((max(part.block_sizes, default=0) for part in source.parts), default=0)
 

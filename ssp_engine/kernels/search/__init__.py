@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ssp_engine.kernels import exports_of
 
 if TYPE_CHECKING:
+    from ssp_engine.kernels.search.cutting import least_cutting_arena as least_cutting_arena
     from ssp_engine.kernels.search.differential_matrix import DifferentialMatrix as DifferentialMatrix
     from ssp_engine.kernels.search.differential_matrix import matrix_size as matrix_size
     from ssp_engine.kernels.search.driver import Driver as Driver
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.search.partners import partners_overhead as partners_overhead
     from ssp_engine.kernels.search.router import Router as Router
     from ssp_engine.kernels.search.router import least_piece as least_piece
-    from ssp_engine.kernels.search.router import least_router_arena as least_router_arena
     from ssp_engine.kernels.search.row_buffer import RowBuffer as RowBuffer
     from ssp_engine.kernels.search.row_buffer import total_load as total_load
     from ssp_engine.kernels.tree.encoder import encode_link as encode_link

@@ -9,35 +9,9 @@ from cython.cimports.libc.string import memset
 
 if not cython.compiled:
     from ssp_engine.kernels.packed_rows import PACKED_HEADER_CELLS, pack_row
-    from ssp_engine.kernels.primitives import (
-        NONE,
-        address_of,
-        i64,
-        lowest_bit,
-        p_u8,
-        p_u16,
-        p_u32,
-        popcount,
-        u32,
-        u64,
-    )
-    from ssp_engine.kernels.search.arrays import Cut, key_mapping, merge_rows, merging_size
-    from ssp_engine.kernels.search.bit_rows import (
-        WORD_BITS,
-        bits_of,
-        keep_rows_with,
-        merge_bit_rows,
-        rows_to_words,
-    )
-    from ssp_engine.kernels.search.frame import (
-        ADAPTIVE,
-        Column,
-        Frame,
-        Workspace,
-        p_Column,
-        p_Frame,
-        workspace_size,
-    )
+    from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u16, p_u32, u32
+    from ssp_engine.kernels.search.arrays import key_mapping
+    from ssp_engine.kernels.search.cutting import RowCutter
     from ssp_engine.kernels.search.partners import Partners
     from ssp_engine.kernels.search.row_buffer import RowBuffer, load_of
     from ssp_engine.kernels.search.rows import (
@@ -45,10 +19,9 @@ if not cython.compiled:
         Index,
         Rows,
         index_rows,
-        measure,
         row_at,
+        rows_after,
         rows_with,
-        set_weight,
         weight_of,
     )
 
@@ -57,13 +30,6 @@ DELIVER = cython.declare(cython.const[i64], 1)
 PROJECT = cython.declare(cython.const[i64], 2)
 # Which rows a key gets, as in `search.delivery.Wanted`. A bare row has no candidate but its owner.
 ALL_ROWS = cython.declare(cython.const[i64], 2)
-# An item's rows are cut and merged this many at a time at most, which keeps the hash table in cache.
-ROWS_PER_MERGE = cython.declare(cython.const[i64], 1 << 15)
-
-
-def least_router_arena(width: i64) -> int:
-    """Enough to cut one row that has every key."""
-    return workspace_size(width) + 8 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 2048
 
 
 def least_piece(width: i64) -> int:
@@ -79,8 +45,7 @@ class Router:
     """
 
     buffers: list[object]
-    space: Workspace
-    scratch_mark: i64
+    cutter: RowCutter
     width: i64
     borders: p_u32
     queues: i64
@@ -90,9 +55,6 @@ class Router:
     partners: Partners
     wanted: p_u8  # for delivery, which rows each key gets
     first_candidate: i64  # for projection
-    marks: p_u32
-    stamp: u32
-    narrow: p_Frame
     owned: cython.bint  # whether the rows that go out are
     index: Index  # of the batch: by queue, or for delivery by key
     cursor: i64  # the index's current list
@@ -103,13 +65,8 @@ class Router:
 
     def __init__(self, arena: memoryview, output: memoryview, width: i64, borders: memoryview) -> None:
         self.buffers = [output, borders]
-        self.space = Workspace(arena, width, 1, ADAPTIVE)
+        self.cutter = RowCutter(arena, width)
         self.width = width
-        self.marks = cython.cast(p_u32, self.space.arena.take(4 * width))
-        self.stamp = NONE
-        self.narrow = cython.cast(p_Frame, self.space.arena.take(cython.sizeof(Frame)))
-        self.narrow.columns = cython.cast(p_Column, self.space.arena.take(WORD_BITS * cython.sizeof(Column)))
-        self.scratch_mark = self.space.arena.top
         self.borders = cython.cast(p_u32, address_of(borders))
         self.queues = len(borders) - 1
         self.output = cython.cast(p_u16, address_of(output))
@@ -127,7 +84,7 @@ class Router:
         self.mode = PROJECT
         self.first_candidate = evidence
         for place, key in enumerate(keys):
-            self.space.table[key] = key_mapping(place, place >= evidence)
+            self.cutter.space.table[key] = key_mapping(place, place >= evidence)
 
     def begin(self, batch: RowBuffer) -> None:
         with cython.nogil:
@@ -208,7 +165,7 @@ class Router:
                 keys[0] = self.cursor  # over the weight, which has been read
             out = pack_row(out, keys, length, weight, wide)
             self.piece_load += load_of(length, self.owned)
-            self.ready = Rows(self.ready.cells, self.ready.offsets + 1, self.ready.size - 1, 0)
+            self.ready = rows_after(self.ready, 1)
         return out - self.output
 
     @cython.cfunc
@@ -221,9 +178,9 @@ class Router:
                 return False
             if self.mode == PUSH_RIGHT:
                 self.ready = self.waiting
-                self.waiting = Rows(cython.NULL, cython.NULL, 0, 0)
+                self.waiting = rows_after(self.waiting, self.waiting.size)
             elif self.waiting.size:
-                self.ready = self.cut_rows(self.next_slice())
+                self.ready = self.cut_next_slice()
         return True
 
     @cython.cfunc
@@ -249,78 +206,11 @@ class Router:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def next_slice(self) -> Rows:
-        """As many waiting rows as the arena can cut and merge."""
-        self.space.arena.top = self.scratch_mark
-        rows: Rows = measure(
-            Rows(self.waiting.cells, self.waiting.offsets, min(self.waiting.size, ROWS_PER_MERGE), 0)
-        )
-        while not self.space.arena.fits(merging_size(rows.size, rows.keys) + 16 * rows.size):
-            rows = measure(Rows(rows.cells, rows.offsets, rows.size >> 1, 0))
-        self.waiting = Rows(rows.cells, rows.offsets + rows.size, self.waiting.size - rows.size, 0)
-        return rows
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def merge_slice(self, rows: Rows, first_candidate: i64, keep_bare: cython.bint) -> Rows:
-        if self.stamp > NONE - ROWS_PER_MERGE:
-            memset(self.marks, 0, 4 * self.width)
-            self.stamp = 1
-        cut: Cut = Cut(first_candidate, keep_bare, self.marks, self.stamp)
-        self.stamp += rows.size
-        return merge_rows(self.space, rows, rows.keys, cut)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def cut_rows(self, rows: Rows) -> Rows:
+    def cut_next_slice(self) -> Rows:
+        rows: Rows = self.cutter.take_slice(self.waiting)
+        self.waiting = rows_after(self.waiting, rows.size)
         if self.mode == PROJECT:
-            return self.merge_slice(rows, self.first_candidate, False)
-        size: i64 = self.partners.pairings[self.cursor].partners
-        partners: p_u32 = self.partners.lists + (self.partners.ends[self.cursor] - size)
-        if size <= WORD_BITS:
-            return self.cut_through_words(rows, partners, size)
-        place: i64
-        for place in range(size):
-            self.space.table[partners[place]] = key_mapping(partners[place], partners[place] > self.cursor)
-        merged: Rows = self.merge_slice(rows, self.cursor, self.wanted[self.cursor] == ALL_ROWS)
-        for place in range(size):
-            self.space.table[partners[place]] = 0
-        return merged
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def cut_through_words(self, rows: Rows, partners: p_u32, size: i64) -> Rows:
-        """Few partners: bit rows merge faster, and only the merged rows are spelled out again."""
-        narrow: p_Frame = self.narrow
-        place: i64
-        for place in range(size):
-            narrow.columns[place].key = partners[place]
-        narrow.width = size
-        narrow.evidence = size - self.partners.pairings[self.cursor].later_partners
-        narrow.rows = rows
-        rows_to_words(self.space, narrow)
-        if self.wanted[self.cursor] != ALL_ROWS:
-            keep_rows_with(bits_of(narrow, narrow.evidence), narrow, narrow)
-        merge_bit_rows(self.space, narrow)
-        keys: i64 = 0
-        index: i64
-        for index in range(narrow.size):
-            keys += popcount(narrow.words[index])
-        offsets: p_u32 = cython.cast(p_u32, self.space.arena.take(4 * narrow.size))
-        cells: p_u32 = cython.cast(p_u32, self.space.arena.take(4 * (keys + ROW_HEADER * narrow.size)))
-        end: i64 = 0
-        for index in range(narrow.size):
-            rest: u64 = narrow.words[index]
-            offsets[index] = end
-            cells[end] = popcount(rest)
-            set_weight(cells + end, narrow.weights[index])
-            end += ROW_HEADER
-            while rest:
-                cells[end] = partners[lowest_bit(rest)]
-                rest &= rest - 1
-                end += 1
-        return Rows(cells, offsets, narrow.size, keys)
+            return self.cutter.cut_by_table(rows, self.first_candidate, False)
+        return self.cutter.cut_to_partners(
+            rows, self.partners, self.cursor, self.wanted[self.cursor] == ALL_ROWS
+        )

@@ -40,6 +40,14 @@ def row_at(rows: Rows, index: i64) -> p_u32:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def rows_after(rows: Rows, skipped: i64) -> Rows:
+    return Rows(rows.cells, rows.offsets + skipped, rows.size - skipped, 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def weight_of(row: p_u32) -> i64:
     return cython.cast(p_i64, row + 1)[0]
 
