@@ -11,8 +11,9 @@ from importlib import import_module
 
 from ssp_engine import __version__
 from ssp_engine.cli.arguments import Parser, add_memory_option
-from ssp_engine.cli.messages import explained, say
+from ssp_engine.cli.messages import explained
 from ssp_engine.errors import SspError
+from ssp_engine.printable import say
 
 COMMANDS = {
     "mine": "find the frequent itemsets of baskets, and keep them in a store",

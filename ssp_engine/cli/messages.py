@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ssp_engine.errors import SspError, StoppedError
-from ssp_engine.printable import say
-
-__all__ = ["explained", "say"]
 
 
 @contextmanager
