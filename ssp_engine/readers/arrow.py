@@ -1,6 +1,7 @@
 """Arrow tables and streams. Arrow's own kernels write the columns as text, so no cell meets Python."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ssp_engine.readers.context import ARROW, Context, blaming
@@ -14,6 +15,20 @@ _BATCH_CELLS = 32_768
 def batch_rows(rows: int, size: int, columns: int) -> int:
     """How many rows to convert at a time, given the bytes that `rows` of them take."""
     return max(1, min(_BATCH_CELLS // max(1, min(columns, 64)), 2 * CHUNK_BYTES * rows // max(1, size)))
+
+
+@contextmanager
+def system_allocator() -> Iterator[None]:
+    """Arrow's own allocator keeps tens of MiB that it has freed, and not every call can be given another."""
+    import pyarrow
+
+    usual = pyarrow.default_memory_pool()
+    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
+    try:
+        yield
+    finally:
+        pyarrow.set_memory_pool(usual)
+        usual.release_unused()
 
 
 def arrow_chunks(source: Any, origin: str, context: Context) -> Iterator[Chunk]:
@@ -67,8 +82,6 @@ def _is_named_by_arrow(kind: Any) -> bool:
 
 class ArrowTable:
     def __init__(self, origin: str, schema: Any, head: Sequence[Any], context: Context) -> None:
-        import pyarrow
-
         self._origin, self._schema, self._context = origin, schema, context
         count = max(3, SAMPLE_CELLS // max(1, len(head)))
         rows = list(zip(*(self._values(column[:count]) for column in head), strict=False))
@@ -76,7 +89,6 @@ class ArrowTable:
         sample = sample_of(origin, rows, [name.strip() for name in schema.names])._replace(lists=lists)
         self.shape = context.shape_of(sample)
         self.projection = Projection(self.shape, sample, context)
-        self._pool = pyarrow.system_memory_pool()
         self._cell_end, self._row_end, self._nothing = map(_binary_scalar, [CELL_END, ROW_END, b""])
 
     def note_item_types(self) -> None:
@@ -108,8 +120,9 @@ class ArrowTable:
             )
             yield from by_python.chunks(zip(*map(self._values, columns), strict=True))
             return
-        cells = [self._cells(column) for column in columns]
-        rows = self._joined([self._joined(cells, self._cell_end), self._nothing], self._row_end)
+        with system_allocator():
+            cells = [self._cells(column) for column in columns]
+            rows = self._joined([self._joined(cells, self._cell_end), self._nothing], self._row_end)
         offsets = memoryview(rows.buffers()[1]).cast("B")[: 8 * (len(rows) + 1)].cast("q")
         size = offsets[-1]
         text = b"".join([memoryview(rows.buffers()[2])[:size], bytes(PADDING)])
@@ -118,9 +131,7 @@ class ArrowTable:
     def _joined(self, parts: list[Any], separator: Any) -> Any:
         from pyarrow import compute
 
-        return compute.binary_join_element_wise(
-            *parts, separator, null_handling="replace", memory_pool=self._pool
-        )
+        return compute.binary_join_element_wise(*parts, separator, null_handling="replace")
 
     def _cells(self, column: Any) -> Any:
         """A column as binary values. A list's values are joined by CELL_END."""
@@ -129,18 +140,16 @@ class ArrowTable:
 
         if _is_list(column.type):
             # A copy of a slice has only that slice's values.
-            lists = pyarrow.concat_arrays([column], self._pool).cast(
-                pyarrow.large_list(column.type.value_type)
-            )
+            lists = pyarrow.concat_arrays([column]).cast(pyarrow.large_list(column.type.value_type))
             values = compute.coalesce(self._cells(lists.values), self._nothing)
             kind = pyarrow.large_list(values.type)
             texts = pyarrow.Array.from_buffers(kind, len(lists), lists.buffers()[:2], children=[values])
-            return compute.binary_join(texts, self._cell_end, memory_pool=self._pool)
+            return compute.binary_join(texts, self._cell_end)
         if pyarrow.types.is_dictionary(column.type):
             column = column.dictionary_decode()
         if pyarrow.types.is_floating(column.type):
             column = compute.if_else(compute.is_nan(column), pyarrow.nulls(len(column), column.type), column)
-        text = compute.cast(column, pyarrow.large_string(), memory_pool=self._pool)
+        text = compute.cast(column, pyarrow.large_string())
         text.validate(full=True)
         return text.view(pyarrow.large_binary())
 

@@ -1,5 +1,6 @@
 """What a container's reader is given, and what it leaves for the readers of the files that follow."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -21,8 +22,19 @@ class Library(NamedTuple):
     package: str
     floor: int  # resident bytes, measured, with numpy where the library takes it in when it is there
 
+    @property
+    def cost(self) -> int:
+        """What importing it would still add."""
+        return (
+            0
+            if self.module in sys.modules
+            else self.floor // 2
+            if self.package in sys.modules
+            else self.floor
+        )
 
-PARQUET = Library("pyarrow.parquet", "pyarrow", 62 * MIB)
+
+PARQUET = Library("pyarrow.parquet", "pyarrow", 76 * MIB)
 ARROW = Library("pyarrow.compute", "pyarrow", 58 * MIB)
 WORKBOOKS = Library("openpyxl", "openpyxl", 32 * MIB)
 ARFF = Library("arff", "liac-arff", 1 * MIB)
@@ -38,7 +50,7 @@ class Context:
 
     def load(self, library: Library, purpose: str) -> ModuleType:
         try:
-            return self.resources.memory.import_library(library.module, library.floor, purpose)
+            return self.resources.memory.import_library(library.module, library.cost, purpose)
         except ImportError as error:
             raise InputError(
                 f"{library.package} is needed for {purpose} ({error}). Run: pip install {library.package}"
@@ -52,10 +64,17 @@ class Context:
         header = self.options.header
         if header is None and not named_columns(self.options):
             header = has_header
-        layout = self.options.layout or self.findings.get("layout")
+        earlier = self.findings.get("layout")
+        # Anything can be read as baskets, so for those the file must speak for itself.
+        layout = self.options.layout or (None if earlier == "baskets" else earlier)
         shape = shape_of(sample, replace(self.options, layout=layout, header=header))
-        if any(map(any, sample.rows)):
-            self.findings["layout"] = shape.layout
+        if any(map(any, sample.rows)) and self.findings.setdefault("layout", shape.layout) != shape.layout:
+            raise sample.unclear(
+                f"it looks like {shape.description}, and the file before it has one basket a row",
+                {"this file's layout": f"--layout {shape.layout}", "baskets": "--layout baskets"},
+            )
+        if shape.doubt:
+            self.findings["doubt"] = shape.doubt
         return shape
 
     def note_totals(self, origin: str) -> None:

@@ -57,6 +57,7 @@ class Crew:
         self.resources = resources
         self.ledger = ledger
         self.is_resumable = is_resumable
+        resources.memory.reconcile()
         room = resources.memory.available
         self.threads = max(1, min(threads, MAX_THREADS, room // (4 * THREAD_BYTES)))
         if ledger.has_all_names:

@@ -160,8 +160,11 @@ def _without_total(chunk: Chunk, context: Context) -> Chunk:
     delimiter = bytes([chunk.plan.delimiter])
     text = bytes(chunk.text[: chunk.end]).rstrip(b"\r\n \t" + delimiter)
     start = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
-    cells = [cell.strip(b' "').decode() for cell in text[start:].split(delimiter)]
-    if start <= chunk.start or not is_total(cells):
+    cells = [cell.strip(b' "').decode() for cell in text[start:].split(delimiter, SAMPLE_CELLS)]
+    is_whole_row = (
+        start >= chunk.start and (start or chunk.first_line > 1) and text.count(b'"', start) % 2 == 0
+    )
+    if not (is_whole_row and is_total(cells)):
         return chunk
     context.note_totals(chunk.origin)
     return chunk._replace(end=start)

@@ -34,19 +34,18 @@ BASKET_NAMES = {"tid"} | _compounds(
     _NUMBERINGS,
 )
 # Who bought it. That is the basket only if there is nothing else that could be.
-OWNER_NAMES = {"id", "uid", "index", "unnamed0"} | _compounds("customer user member client row", _NUMBERINGS)
+OWNER_NAMES = {"id", "uid", "index", "unnamed0", "indexlevel0"} | _compounds(
+    "customer user member client row", _NUMBERINGS
+)
 ITEM_NAMES = {"stockcode", "description"} | _compounds(
     "item product article sku", _NUMBERINGS + " s name title description desc list"
 )
-_KNOWN_NAMES = BASKET_NAMES | OWNER_NAMES | ITEM_NAMES
+ID_NAMES = BASKET_NAMES | OWNER_NAMES
+_KNOWN_NAMES = ID_NAMES | ITEM_NAMES
 
 
 def is_id_name(name: str) -> bool:
-    return (
-        not name
-        or folded(name) in BASKET_NAMES | OWNER_NAMES
-        or "id" in name.lower().replace("_", " ").split()
-    )
+    return not name or folded(name) in ID_NAMES or "id" in name.lower().replace("_", " ").split()
 
 
 def _numbered_stem(row: Row) -> str | None:

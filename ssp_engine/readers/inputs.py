@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zlib
 from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
@@ -16,7 +17,7 @@ from ssp_engine.readers.streams import STDIN, split_name
 
 # One thread's buffers, a dictionary worth having, and the spill file that a larger one needs.
 LEAST_MEMORY = 24 * MIB
-_FLOORS = {".parquet": PARQUET.floor, ".xlsx": WORKBOOKS.floor}
+_LIBRARIES = {".parquet": PARQUET, ".xlsx": WORKBOOKS}
 
 
 class Input(ExitStack):
@@ -44,7 +45,10 @@ class Input(ExitStack):
 
     @property
     def least_memory(self) -> int:
-        return LEAST_MEMORY + max((_FLOORS.get(split_name(path)[1], 0) for path in self.paths), default=0)
+        suffixes = {split_name(path)[1] for path in self.paths}
+        return LEAST_MEMORY + sum(
+            library.cost for suffix, library in _LIBRARIES.items() if suffix in suffixes
+        )
 
     def fingerprint(self) -> list[Any] | None:
         """Changes when the input does. None for pipes and Python objects, which must be read to tell."""
@@ -75,8 +79,6 @@ class Input(ExitStack):
 
 def _ends_checksum(path: str) -> int:
     """Notices most changes that keep a file's size and its time."""
-    import zlib
-
     try:
         with open(path, "rb", buffering=0) as file:
             start = file.read(65536)

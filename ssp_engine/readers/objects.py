@@ -69,6 +69,8 @@ def iterable_chunks(source: Iterable[Any], context: Context) -> Iterator[Chunk]:
 
 
 def _basket(row: Any) -> Iterable[Any]:
+    if type(row) is set or type(row) is frozenset:
+        return row
     if isinstance(row, str | bytes):
         raise UnfitValue(
             f"a basket is not a string. Give {row!r:.40} as a list of items, as in ['milk', 'tea']"
@@ -135,6 +137,6 @@ def _record_chunks(rows: Iterator[Any], context: Context) -> Iterator[Chunk]:
         records = records or Records(ORIGIN, "records", batch, context)
         cells = list(records.rows_of(batch))
         places = [records.projection.columns.index(index) for index in records.projection.item_columns]
-        note_item_types(context, item_types(row[place] for row in cells for place in places))
+        note_item_types(context, item_types([row[place] for row in cells for place in places]))
         yield from records.text(done + 1).chunks(cells)
         done += len(batch)

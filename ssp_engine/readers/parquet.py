@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ssp_engine.memory import KIB, MIB
-from ssp_engine.readers.arrow import ArrowTable, batch_rows
+from ssp_engine.readers.arrow import ArrowTable, batch_rows, system_allocator
 from ssp_engine.readers.context import PARQUET, Context, blaming
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.rows import BATCH_BYTES
@@ -20,7 +20,8 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
     import pyarrow
 
     with blaming(stream.origin, "Parquet", pyarrow.ArrowException, OSError, UnicodeError):
-        file = library.ParquetFile(stream.seekable(), pre_buffer=False, buffer_size=64 * KIB)
+        with system_allocator():
+            file = library.ParquetFile(stream.seekable(), pre_buffer=False, buffer_size=64 * KIB)
         stream.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
         booked = stream.enter_context(context.resources.memory.reserve(0, "the Parquet file's pages"))
         table = ArrowTable(stream.origin, file.schema_arrow, _sample(file, booked), context)

@@ -178,6 +178,7 @@ class _Reading:
         ledger.successors.read_all(memoryview(item_of_code)[:retired].cast("B"))
         with self.resources.memory.allocate(ranking.scratch_bytes(), _frequent(ranking.frequent)) as scratch:
             ranking.number(scratch.view, ledger.figure("rare_words"), item_of_code, frequent)
+        self._settle_doubt(frequent)
         ledger.state |= {"stage": FINISHED, "position": None, "sizes": sizes}
         if self.source.size is None:
             ledger.state["digest"] = self._digest(item_of_code, frequent)
@@ -187,6 +188,14 @@ class _Reading:
             (ledger.lines, ledger.deferred, ledger.all_names, ledger.frequent_names, ledger.successors),
         )
         return self._coded(item_of_code, frequent)
+
+    def _highest_count(self, frequent: FrequentItems) -> int:
+        return frequent.counts[0] if len(frequent) else self.ledger.figure("highest_count")
+
+    def _settle_doubt(self, frequent: FrequentItems) -> None:
+        figure, doubt = self.ledger.figure, self.ledger.state["findings"].get("doubt")
+        if doubt and figure("longest_basket") == 2 and self._highest_count(frequent) < figure("transactions"):
+            raise InputError(doubt)
 
     def _new_arrays(self, codes: int, items: int, name_bytes: int) -> "tuple[array[int], FrequentItems]":
         self.source.enter_context(
@@ -234,7 +243,7 @@ class _Reading:
             rare_names=ledger.rare_names.blocks,
             transactions=ledger.figure("transactions"),
             distinct_items=items,
-            highest_count=frequent.counts[0] if len(frequent) else ledger.figure("highest_count"),
+            highest_count=self._highest_count(frequent),
             min_count=ledger.state["min_count"],
             summary=summary,
         )

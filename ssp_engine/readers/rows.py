@@ -43,8 +43,14 @@ def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) == 1
 
 
+def _is_nested(value: object) -> bool:
+    return is_list(value) or isinstance(value, Mapping)
+
+
 def plain(value: Any) -> Cell:
     """A value as text or an int, or None if it is missing. Whole floats are ints that had to hold a NaN."""
+    if type(value) is str or type(value) is int:
+        return value
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):
@@ -54,7 +60,7 @@ def plain(value: Any) -> Cell:
     if isinstance(value, bytes):
         text = value.decode(errors="surrogateescape")
         return text if text.isprintable() and text == text.strip() else f"0x{value.hex()}"
-    if isinstance(value, Mapping) or is_list(value):
+    if _is_nested(value):
         raise UnfitValue(f"{value!r:.60} is nested, where a name or a number belongs. Flatten it")
     if hasattr(value, "__index__"):
         return operator.index(value)
@@ -63,13 +69,15 @@ def plain(value: Any) -> Cell:
     return str(value)
 
 
-def _spread(value: Any) -> Cell | list[Cell]:
-    return list(map(plain, value)) or [None] if is_list(value) else plain(value)
+def _spread(value: Any) -> Cell | list[Any]:
+    if not is_list(value):
+        return plain(value)
+    return (value.tolist() if hasattr(value, "tolist") else list(value)) or [None]
 
 
 def text_of(value: Any) -> str:
     """For a sample."""
-    if is_list(value) or isinstance(value, Mapping):
+    if _is_nested(value):
         return f"{value!s:.100}"
     cell = plain(value)
     return "" if cell is None else str(cell).strip()
@@ -89,18 +97,15 @@ def note_item_types(context: Context, kinds: Iterable[type]) -> None:
         context.findings["integers"] = int in seen
 
 
-def item_types(values: Iterable[Any]) -> set[type]:
-    kinds: set[type] = set()
-    values = list(values)
-    plain_kinds = set(map(type, values)) - {type(None)}
-    if plain_kinds <= {str, int}:
-        return plain_kinds
-    for value in values:
-        if type(value) is str:
-            kinds.add(str)
-        elif not isinstance(value, Mapping):
-            kinds |= item_types(value) if is_list(value) else {type(plain(value))}
-    return kinds - {type(None)}
+def item_types(values: list[Any]) -> set[type]:
+    """Which of str and int the values are written as, those in lists included."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str, int}:
+        return kinds
+    lists = [value for value in values if is_list(value)]
+    others = [value for value in values if type(value) is not list and not _is_nested(value)]
+    kinds = set(map(type, map(plain, others))) - {type(None)}
+    return kinds | item_types(list(itertools.chain.from_iterable(lists)))
 
 
 def take_sample(rows: Iterator[Any]) -> list[Any]:
@@ -126,6 +131,8 @@ class Projection:
 
     def __init__(self, shape: Shape, sample: Sample, context: Context) -> None:
         used = [index for index, role in enumerate(shape.roles[:-1]) if role != IGNORED]
+        if not used:
+            raise InputError(f"{sample.origin} has no columns to read. Check it, and any --ignore-col.")
         lists = [index for index in used if index in sample.lists]
         if (len(lists) > 1 and shape.layout != "baskets") or any(
             shape.roles[i] not in ITEM + BASKET for i in lists

@@ -38,6 +38,7 @@ class Shape(NamedTuple):
     names: Row  # one for each column, made of its position where there is no header
     roles: str  # one for each column, and one for all further columns
     description: str
+    doubt: str | None = None  # the error to give if all rows are pairs, and no item is in all of them
 
     @property
     def has_columns(self) -> bool:
@@ -68,6 +69,7 @@ class _Table:
         self.has_header_row = header is not None
         self.width = max(len(self.header or []), *map(len, map(trimmed, self.rows)), 0)
         self.roles: dict[int, str] = {}
+        self.doubt: str | None = None
         for flag, role, columns in [
             ("--ignore-col", IGNORED, options.ignore_col),
             ("--weight-col", WEIGHT, [options.weight_col]),
@@ -125,7 +127,7 @@ class _Table:
         if self.header and self._has_id_then_items():
             self.roles[self._free()[0]] = IGNORED
             return "baskets"
-        if self._named(headers.ITEM_NAMES) and self._named(headers.BASKET_NAMES | headers.OWNER_NAMES):
+        if self._named(headers.ITEM_NAMES) and self._named(headers.ID_NAMES):
             return "long"
         self._refuse_packed_cells(self._free()[-1:] if len(self._free()) <= 2 else [])
         doubt = self._doubt_about_baskets()
@@ -230,7 +232,11 @@ class _Table:
         columns = [column for index in free if (column := column_of(self.rows, index))]
         varying = [column for column in columns if len(set(column)) > 1]
         if len(varying) < 2:
-            # One item in every basket, beside ids. Or a log whose first order fills the sample.
+            # One item in every basket, beside ids? Or a sorted log, whose first run fills the sample?
+            if width == 2 and len(self.rows) >= _MANY_ROWS and varying:
+                self.doubt = str(
+                    self.sample.unclear("its rows all have 2 cells, as in a log", self._choices())
+                )
             return width > 2 and len(self.rows) >= _MANY_ROWS and bool(varying)
         rows = [[cell for cell in row if cell] for row in self._cells(free)]
         if all(map(str.isdecimal, itertools.chain.from_iterable(rows))):
@@ -304,7 +310,7 @@ class _Table:
         width = max([self._table_width() if further == SURPLUS else self.width, *(i + 1 for i in self.roles)])
         names = [self._name(index) for index in range(width)]
         roles = "".join(self.roles.get(index, others) for index in range(width))
-        return Shape(layout, self.first_row, names, roles + further, self._describe(layout))
+        return Shape(layout, self.first_row, names, roles + further, self._describe(layout), self.doubt)
 
     def _table_width(self) -> int:
         """A cell past this is a sign of a delimiter inside a name, which shifts the cells after it."""

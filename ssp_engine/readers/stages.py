@@ -97,6 +97,7 @@ def rejoin(crew: Crew) -> None:
 def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, "parse.Grouper"], None]) -> None:
     """Brings records together by name. `add` names the grouper's method that takes a batch of them."""
     control, state = crew.resources.control, crew.ledger.state
+    crew.resources.memory.reconcile()
     room = crew.resources.memory.available - spill.RESIDENT_COST
     limit = max(2 * CHUNK_BYTES, int(_GROUPING_SHARE * room / crew.threads))
     tools: dict[Worker, tuple[parse.Grouper, BatchReader]] = {}

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from ssp_engine.errors import InputError
@@ -171,8 +172,11 @@ class Stream(ExitStack):
 
     def _decompressed(self) -> Any:
         if self.head.startswith(b"\x1f\x8b"):
-            self._book("gzip", 512 * KIB)
-            return import_module("gzip").open(io.BufferedReader(self.content, 64 * KIB))
+            self._book("gzip", MIB)
+            if find_spec("isal") is None:  # it has wheels for the usual processors only
+                return import_module("gzip").open(io.BufferedReader(self.content, 64 * KIB))
+            self.errors += (import_module("isal.isal_zlib").error,)
+            return import_module("isal.igzip").open(io.BufferedReader(self.content, 64 * KIB))
         if self.head.startswith(b"BZh") and self.head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
             self._book("bzip2", 5 * MIB)
             return import_module("bz2").open(self.content)

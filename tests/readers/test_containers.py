@@ -55,6 +55,11 @@ def test_a_later_file_keeps_the_delimiter_of_the_first(saved):
     assert_holds(read(paths), [["rye bread", "tea"], ["tea"], ["rye bread"]])
 
 
+def test_a_log_after_a_file_of_baskets_is_not_read_as_baskets(saved):
+    with pytest.raises(InputError, match="the file before it"):
+        read([saved("Read me first\n", "a.txt"), saved(joined([["order", "item"], *LINES]))])
+
+
 def test_the_fingerprint_changes_with_the_file(saved):
     before = open_input(saved("a b\n", "sales.csv.gz"), InputOptions())
     fingerprint = before.fingerprint()

@@ -40,6 +40,7 @@ def test_an_order_log_with_a_header_needs_no_options(saved, rows):
         [[order, item.replace(" ", "")] for order, item in LOG[1:]],
         [[number // 3, number * 7 % 11] for number in range(60)],
         [[1, "milk"], [1, "tea"], [2, "milk"]],
+        [[number % 500, ["milk", "tea"][number // 500]] for number in range(1000)],
         [["bon", "vare"], [1, "milk"], [1, "tea"], [2, "milk"]],
     ],
 )
