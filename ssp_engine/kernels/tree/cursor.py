@@ -99,18 +99,30 @@ class Cursor:
         self.min_count = manifest.min_count
         self.memory = workspace.memory
         self.allowance = allowance
-        # A huge root gets its room at once, as moving it would need twice that.
-        root_size: i64 = (ROOT + 1 + self.item_count) * cython.sizeof(Entry)
-        self.grant = max(min(allowance, FIRST_GRANT), root_size // 8)
-        self.entry_space = Space(workspace, root_size + root_size // 4)
-        self.tags = Space(workspace)
-        self.details = Space(workspace)
+        self.take_room(workspace, manifest.root_record_size)
         self.add_entry(NOWHERE, 0, 0, 0)
         self.add_entry(NOWHERE, 0, manifest.transactions, HAS_CHILD | UNREAD)
         self.add_detail(ROOT, 0)
         self.detail_of(ROOT).record = manifest.root_descendants_size
         self.detail_of(ROOT).record_size = manifest.root_record_size
         self.read_root()
+
+    def take_room(self, workspace: Workspace, record_size: i64) -> None:
+        """Room for the root and one epoch, all at once, as moving a huge root would need twice that."""
+        items: i64 = self.item_count
+        # What the record has beyond the heads and counts. A Detail takes at least two of those bytes.
+        spare: i64 = record_size - 2 * items
+        bits: i64
+        for bits in range(5, 33, 7):
+            spare -= max(0, items - (cython.cast(i64, 1) << bits))
+        spare = max(0, spare)
+        entries: i64 = (ROOT + 1 + items) * cython.sizeof(Entry)
+        details: i64 = min(items, spare // 2) * (cython.sizeof(Detail) - 4) + 4 * spare
+        self.grant = max(min(self.allowance, FIRST_GRANT), entries // 8)
+        self.memory.require(entries + details + entries // 2 + 2 * record_size, workspace.purpose)
+        self.entry_space = Space(workspace, entries + entries // 4)
+        self.details = Space(workspace, details + entries // 4)
+        self.tags = Space(workspace)
 
     def read_root(self) -> None:
         self.read_child(ROOT)
@@ -285,7 +297,7 @@ class Cursor:
     def make_way(self) -> cython.int:
         if self.grant < self.allowance:
             with cython.gil:
-                if self.memory.available >= GRANT_HEADROOM * self.grant + 2 * self.entry_space.size:
+                if self.memory.available >= GRANT_HEADROOM * self.grant + 2 * self.footprint():
                     self.limit += self.grant
                     self.grant *= 2
                     return 0
