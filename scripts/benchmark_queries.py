@@ -4,7 +4,7 @@
 
 The parts are lookups, duckdb, recommend, start-up, size, rules, mlxtend and cap; by default, all.
 `--data` holds the public sets (fimi/ and wild/). `--work` keeps inputs and stores between runs, and
-needs 40 GB free for the largest rule file. Borgelt's fpgrowth and eclat are used if they are on PATH.
+needs 50 GB free for the largest rule file. Borgelt's fpgrowth and eclat are used if they are on PATH.
 """
 
 import argparse
@@ -29,14 +29,14 @@ LARGE_STORE = ("chess", 800)  # over 10 million closed itemsets
 RULE_RACES = [
     ("chess", 1500, 80),
     ("connect", 52000, 95),
-    ("mushroom", 400, 80),
+    ("mushroom", 500, 80),
     ("retail", 4, 80),
     ("T10I4D100K", 3, 80),
     ("T20I10D1m", 1000, 80),
     ("T10I4D5m", 1000, 80),
 ]
 MLXTEND_RACES = [("chess", 2200, 80), ("retail", 20, 50), ("T10I4D100K", 50, 80)]
-HUNDRED_MILLION_RULES = ("chess", 1200, 80)
+HUNDRED_MILLION_RULES = ("chess", 1150, 80)
 PEER_CUT_OFF = 300
 
 MLXTEND_SCRIPT = """
@@ -201,16 +201,15 @@ class Bench:
             rules = lines_in(self.out)
             with_all, _ = self.file_to_rules(name, count, confidence, "--format", "csv")
             flags = ["-tr", "-o", "-m2", f"-s-{count}", f"-c{confidence}", "-v (%a, %c, %l)"]
-            best, cut_off = (float("inf"), 0.0, ""), PEER_CUT_OFF
-            for peer in peers:
-                seconds, their_peak = self.best([peer, *flags, self.input(name), self.out], cut_off=cut_off)
-                if seconds < cut_off:
-                    their_rules = lines_in(self.out)
-                    best, cut_off = (seconds, their_peak, peer), seconds
+            theirs, outcome = float(PEER_CUT_OFF), "no peer finished"
+            for peer in peers:  # each is cut off at the best time so far
+                seconds, their_peak = self.best([peer, *flags, self.input(name), self.out], cut_off=theirs)
+                if seconds < theirs:
+                    theirs, outcome = seconds, f"{peer} {lines_in(self.out):,} rules, {their_peak:.0f} MiB"
             print(
-                f"{name} at {count}, {confidence}%: {rules:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
-                f"{best[2]} {their_rules:,} in {best[0]:.2f} s and {best[1]:.0f} MiB: "
-                f"{best[0] / ours:.1f}x. With all measures {with_all:.2f} s: {best[0] / with_all:.1f}x"
+                f"{name} at {count}, {confidence}%: {rules:,} rules, {peak:.0f} MiB, {ours:.2f} s; "
+                f"{outcome}, {theirs:.2f} s: {theirs / ours:.1f}x. "
+                f"All measures {with_all:.2f} s: {theirs / with_all:.1f}x"
             )
 
     def mlxtend(self) -> None:
@@ -252,6 +251,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"{unknown.pop()} is not one of {', '.join(PARTS)}")
+    sys.stdout.reconfigure(line_buffering=True)
     for package in ("ssp_engine", "storage"):  # an installed package has its bytecode
         compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as temporary:
@@ -259,7 +259,7 @@ def main() -> None:
         bench.work.mkdir(exist_ok=True)
         try:
             for part in arguments.parts or PARTS:
-                print(f"\n{part}", flush=True)
+                print(f"\n{part}")
                 getattr(bench, part.replace("-", "_"))()
         finally:
             bench.out.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ssp_engine.cli.arguments import Parser, add_options, options_from
-from ssp_engine.errors import StoppedError
+from ssp_engine.errors import StoppedError, UsageError
 from ssp_engine.options import Options
 from ssp_engine.printable import say
 from ssp_engine.results import Results
@@ -37,6 +37,8 @@ def mention_unknown(store: Store, *item_lists: Iterable[str] | None) -> None:
 def show(results: Results[Any], arguments: Namespace, when_empty: str) -> None:
     options = options_from(arguments, OutputOptions)
     target = sys.stdout if options.output in (None, "-") else options.output
+    if target is None:
+        raise UsageError("Standard output is closed. Give a file with -o.")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # the lightest, should Parquet need one
     with _stopping_cleanly():
         if options.count:

@@ -63,10 +63,12 @@ def _refuse_own_files(results: "Results[Any]", target: Target) -> None:
 
 def _refuse_past(room: int, results: "Results[Any]", bytes_per_row: float) -> None:
     excess = results.rows_past(int(room / bytes_per_row))
-    if excess is not None:
+    if excess is None:
+        return
+    rows, space = f"{excess.rows:,} {results.noun}", format_size(room)
+    if excess.exact:
         size = format_size(int(excess.rows * bytes_per_row))
-        how_many, how_large = ("", "about ") if excess.exact else ("over ", "over ")
-        raise DiskLimitError(
-            f"The listing has {how_many}{excess.rows:,} {results.noun}, which would take {how_large}{size}, "
-            f"and there is room for {format_size(room)}. {results.ways_to_narrow}"
-        )
+        cause = f"The listing has {rows}, which would take about {size}, and there is room for {space}."
+    else:
+        cause = f"The listing is too large: there is room for {space}, and its first {rows} would fill that."
+    raise DiskLimitError(f"{cause} {results.ways_to_narrow}")
