@@ -168,6 +168,17 @@ def refuse_second_header(sample: Sample, header: int) -> None:
         )
 
 
+def refuse_doubtful_header(sample: Sample, header: int, options: InputOptions) -> None:
+    """Above baskets, a row that is merely unlike the others may be a basket too."""
+    row = sample.rows[header]
+    is_known = all(folded(cell) in _KNOWN_NAMES for cell in row if cell)
+    if not (is_known or _numbered_stem(row) is not None or named_columns(options)):
+        raise sample.unclear(
+            f"{listed(row[:3])} could be a header or a basket",
+            {"a header": "--header", "a basket": "--no-header"},
+        )
+
+
 def refuse_title(sample: Sample) -> None:
     """With no header below it, a title is known only by standing apart and sharing nothing with the rest."""
     rows = sample.rows

@@ -46,7 +46,12 @@ def object_chunks(source: Any, context: Context) -> Iterator[Chunk]:
         return arrow_chunks(source, ORIGIN, context)
     if isinstance(source, Mapping):
         raise InputError("A dict is not a list of baskets. Give its .values(), or a data frame made from it.")
-    if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
+    if (
+        isinstance(source, bytes)
+        or hasattr(source, "read")
+        or not isinstance(source, Iterable)
+        or getattr(source, "ndim", 1) == 0
+    ):
         raise InputError(
             f"{type(source).__name__} objects cannot be mined. Give a path, an iterable of baskets, "
             "a data frame, an Arrow table or a matrix."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers.arrow import ArrowTable, batch_rows, system_allocator
 from ssp_engine.readers.context import PARQUET, Context, blaming
@@ -24,6 +25,10 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
             file = library.ParquetFile(stream.seekable(), pre_buffer=False, buffer_size=64 * KIB)
         stream.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
         booked = stream.enter_context(context.resources.memory.reserve(0, "the Parquet file's pages"))
+        if len(set(file.schema_arrow.names)) < len(file.schema_arrow):
+            raise InputError(
+                f"{stream.origin} has two columns of one name. Write it again with distinct names."
+            )
         table = ArrowTable(stream.origin, file.schema_arrow, _sample(file, booked), context)
         context.announce(stream.origin, f"Parquet: {table.shape.description}")
         names = [file.schema_arrow.names[index] for index in table.projection.columns]

@@ -131,7 +131,7 @@ class Projection:
 
     def __init__(self, shape: Shape, sample: Sample, context: Context) -> None:
         used = [index for index, role in enumerate(shape.roles[:-1]) if role != IGNORED]
-        if not used:
+        if not used or (sample.names is not None and used[-1] >= len(sample.names)):
             raise InputError(f"{sample.origin} has no columns to read. Check it, and any --ignore-col.")
         lists = [index for index in used if index in sample.lists]
         if (len(lists) > 1 and shape.layout != "baskets") or any(
@@ -213,6 +213,7 @@ class Records:
             self._keys += sorted(more, key=str)
             roles = self.shape.roles[:-1] + role * len(more) + self.shape.roles[-1]
             self.shape = self.shape._replace(names=self._names(), roles=roles)
+            self._sample = self._sample._replace(names=self._names())
             self.projection = Projection(self.shape, self._sample, self._context)
         keys = [self._keys[index] for index in self.projection.columns]
         return zip(*([record.get(key) for record in records] for key in keys), strict=True)

@@ -114,6 +114,13 @@ def test_baskets_may_follow_an_id(saved):
         read(saved(joined(rows)))
 
 
+def test_an_unusual_first_basket_is_not_dropped_as_a_header(saved):
+    baskets = [["POST", "DOT"], *shop(products=[f"SKU-{number}" for number in range(9)])]
+    with pytest.raises(InputError, match="--no-header"):
+        read(saved(joined(baskets)), layout="baskets")
+    assert_holds(read(saved(joined(baskets)), header=False), baskets)
+
+
 def test_a_title_above_baskets_is_asked_about(saved):
     path = saved("May's baskets\n\n" + joined(shop()))
     with pytest.raises(InputError, match="--skip-rows 2"):
