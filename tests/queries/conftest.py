@@ -7,7 +7,7 @@ SEEDS = {
     "plain": range(60),
     "forgetful": range(60, 90),
     "threaded": range(90, 102),
-    "interpreted": range(5, 9),
+    "interpreted": range(4, 8),
 }
 
 

@@ -35,9 +35,10 @@ UNREAD = cython.declare(cython.const[i64], 16)  # it has a child, which is not d
 
 LOW_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x0101010101010101))  # of each byte
 
-FIRST_GRANT = cython.declare(cython.const[i64], 1 << 18)
-# The grant doubles only while the budget has this many times its size to spare: arrays grow by moving.
-GRANT_HEADROOM = cython.declare(cython.const[i64], 10)
+# A nearly full array grows if the budget would then still have this many times the epoch's bytes to spare.
+SPARE_EPOCHS = cython.declare(cython.const[i64], 3)
+# It grows whatever the budget says after an epoch this short, as forgetting then gains nothing.
+FEWEST_STEPS = cython.declare(cython.const[i64], 16)
 
 # Python gets a turn after this many calls of `tidy`, so that a signal ends a long silent query.
 STEPS_PER_PAUSE = cython.declare(cython.const[i64], 1 << 17)
@@ -83,11 +84,11 @@ class Cursor:
     root_details: i64
     memory: Any
     allowance: i64  # the most bytes that the query wants decoded in one epoch
-    grant: i64  # and what the budget has been found to have room for
     limit: i64
     cancelled: cython.bint
     epoch: i64
     steps: i64
+    epoch_start: i64  # in steps
     reading: p_u8  # the rest of the record that is being decoded
     reading_end: p_u8
 
@@ -118,10 +119,9 @@ class Cursor:
         spare = max(0, spare)
         entries: i64 = (ROOT + 1 + items) * cython.sizeof(Entry)
         details: i64 = min(items, spare // 2) * (cython.sizeof(Detail) - 4) + 4 * spare
-        self.grant = max(min(self.allowance, FIRST_GRANT), entries // 8)
         self.memory.require(entries + details + entries // 2 + 2 * record_size, workspace.purpose)
         self.entry_space = Space(workspace, entries + entries // 4)
-        self.details = Space(workspace, details + entries // 4)
+        self.details = Space(workspace, details + details // 7 + entries // 8)
         self.tags = Space(workspace)
 
     def read_root(self) -> None:
@@ -255,8 +255,17 @@ class Cursor:
         if self.steps & (STEPS_PER_PAUSE - 1) == 0:
             self.pause()
         if self.footprint() > self.limit:
-            self.make_way()
+            self.forget()
+        elif self.short_of_entries() or 8 * self.details_used > 7 * self.details.size:
+            self.grow_or_forget()
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def short_of_entries(self) -> cython.bint:
+        return 8 * self.used > 7 * self.capacity
 
     @cython.cfunc
     @cython.inline
@@ -271,7 +280,7 @@ class Cursor:
     @cython.exceptval(check=False)
     def granted(self) -> i64:
         """Forgetting takes a pass over the root, so a large root needs long epochs."""
-        return min(self.grant, max(self.allowance, 4 * self.item_count))
+        return max(self.allowance, 4 * self.item_count)
 
     @cython.cfunc
     @cython.inline
@@ -294,15 +303,28 @@ class Cursor:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def make_way(self) -> cython.int:
-        if self.grant < self.allowance:
-            with cython.gil:
-                if self.memory.available >= GRANT_HEADROOM * self.grant + 2 * self.footprint():
-                    self.limit += self.grant
-                    self.grant *= 2
-                    return 0
-        self.forget()
-        return 0
+    def grow_or_forget(self) -> cython.int:
+        """Between steps there is a choice. An array that fills up within a step has to grow."""
+        size: i64 = self.entry_space.size if self.short_of_entries() else self.details.size
+        decoded: i64 = (
+            self.footprint() - (ROOT + 1 + self.item_count) * cython.sizeof(Entry) - self.root_details
+        )
+        affordable: cython.bint
+        with cython.gil:
+            affordable = self.memory.available >= 2 * size + SPARE_EPOCHS * decoded
+        if not affordable and self.steps - self.epoch_start >= FEWEST_STEPS:
+            self.forget()
+            return 0
+        return self.grow_entries() if self.short_of_entries() else self.details.hold(size + 1)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def grow_entries(self) -> cython.int:
+        self.entry_space.hold((self.capacity + 1) * cython.sizeof(Entry))
+        self.entries = cython.cast(p_Entry, self.entry_space.base)
+        self.capacity = self.entry_space.size // cython.sizeof(Entry)
+        return self.tags.hold(self.capacity + 8)  # eight tags are read at once
 
     @cython.cfunc
     @cython.nogil
@@ -316,6 +338,7 @@ class Cursor:
             entry.first = NOWHERE
             entry.flags |= (entry.flags & HAS_CHILD) * UNREAD
         self.epoch += 1
+        self.epoch_start = self.steps
         self.settle()
 
     @cython.cfunc
@@ -325,10 +348,7 @@ class Cursor:
     def add_entry(self, parent: i64, item: i64, count: i64, flags: i64) -> i64:
         index: i64 = self.used
         if index == self.capacity:
-            self.entry_space.hold((index + 1) * cython.sizeof(Entry))
-            self.entries = cython.cast(p_Entry, self.entry_space.base)
-            self.capacity = self.entry_space.size // cython.sizeof(Entry)
-            self.tags.hold(self.capacity + 8)
+            self.grow_entries()
         self.entries[index] = Entry(count, item, parent, NOWHERE, 0, 0, flags)
         self.tags.base[index] = item & 0xFF
         self.used += 1

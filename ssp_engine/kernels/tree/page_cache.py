@@ -12,7 +12,7 @@ if not cython.compiled:
 FIRST_FRAMES = cython.declare(cython.const[i64], 16)
 MOST_FRAMES = cython.declare(cython.const[i64], 16384)
 # The cache doubles only while the budget has this many times its size to spare.
-GROWTH_HEADROOM = cython.declare(cython.const[i64], 12)
+GROWTH_HEADROOM = cython.declare(cython.const[i64], 6)
 
 
 @cython.final
