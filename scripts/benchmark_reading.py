@@ -88,7 +88,7 @@ def text(case: str, folder: Path, arguments: argparse.Namespace) -> None:
     numbers = dataset(case, arguments.data)
     for path in [numbers, *(named_file(numbers, names) for names in NAMES)]:
         ours = read_only(path, folder, arguments.repeat)
-        remark = f"{path.stat().st_size / 1e6 / ours.seconds:,.0f} MB/s"
+        remark = f"{path.stat().st_size / 1e6 / ours.seconds:,.0f} MB/s, {ours.cpu_seconds:.2f} s of CPU"
         if shutil.which("eclat"):
             theirs = min(borgelt_seconds(path) for _ in range(arguments.repeat))
             remark += f"; eclat reads it in {theirs:.2f} s: {theirs / ours.seconds:.1f}x"

@@ -15,6 +15,7 @@ from ssp_storage.blocks import Blocks, batches
 # Of the free memory, for the groupers' limits together. They may take half as much again while they
 # grow, and the rest is for the spools.
 _GROUPING_SHARE = 0.45
+_RECONCILE_CHUNKS = 16  # measuring the process costs a tenth of what coding a chunk does
 
 
 def code_text(crew: Crew, chunks: Iterable[Chunk]) -> None:
@@ -22,11 +23,12 @@ def code_text(crew: Crew, chunks: Iterable[Chunk]) -> None:
     ledger, resources = crew.ledger, crew.resources
 
     def jobs() -> Iterator[Chunk]:
-        for chunk in chunks:
+        for index, chunk in enumerate(chunks):
             ledger.state["position"] = chunk.position
             yield chunk
             resources.control.report("reading", chunk.fraction)
-            resources.memory.reconcile()
+            if index % _RECONCILE_CHUNKS == 0:
+                resources.memory.reconcile()
 
     def code(worker: Worker, chunk: Chunk) -> None:
         worker.coder = worker.coder or parse.RowCoder(
