@@ -35,7 +35,7 @@ RULE_RACES = [
     ("T20I10D1m", 1000, 80),
     ("T10I4D5m", 1000, 80),
 ]
-MLXTEND_RACES = [("chess", 2200, 80), ("retail", 20, 50), ("T10I4D100K", 50, 80)]
+MLXTEND_RACES = [("chess", 2550, 80), ("retail", 30, 50), ("T10I4D100K", 100, 80)]
 HUNDRED_MILLION_RULES = ("chess", 1150, 80)
 PEER_CUT_OFF = 300
 

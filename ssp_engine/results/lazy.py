@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -184,10 +184,15 @@ class Rules(_WithMeasures[Rule]):
         options = self._options
         if options.top is not None and options.top <= limit:
             return None
-        if options.max_consequent_len == 1:  # then an itemset has at most a rule for each of its items
-            sources = ItemsetOptions(options.min_support, options.min_count, "all", options.antecedent)
-            if tally_itemsets(self.tree, sources).items <= limit:
-                return None
+        sources = ItemsetOptions(options.min_support, options.min_count, "all", options.antecedent)
+        itemsets, items = tally_itemsets(self.tree, sources)
+        if options.max_consequent_len == 1:  # an itemset then has at most a rule for each of its items
+            fits = items <= limit
+        else:  # and otherwise fewer than it has subsets
+            too_long = replace(sources, min_len=(limit // max(1, itemsets)).bit_length())
+            fits = not count_itemsets(self.tree, too_long, at_most=1)
+        if fits:
+            return None
         return Excess(limit, exact=False) if count_rules(self.tree, options, limit + 1) > limit else None
 
 

@@ -1,6 +1,6 @@
 """Integers and floats as decimal text, eight digits to a word.
 
-Each function returns the end of its text, and may scribble up to NUMBER_ROOM bytes from where it began.
+Each `write_` function returns the end of its text, and may scribble over NUMBER_ROOM bytes.
 """
 
 import cython
@@ -32,8 +32,17 @@ GREATEST_POWER = cython.declare(cython.const[i64], 324)
 
 Product = cython.struct(high=u64, low=u64)
 Scientific = cython.struct(
-    digits=u64,  # exactly 17
+    digits=u64,  # exactly 17, or 0
     exponent=i64,  # of the first digit
+)
+# A float's text, but for its layout. Characters lie in words, the first lowest.
+Spelling = cython.struct(
+    negative=i64,
+    first=i64,
+    middle=u64,  # the next eight digits
+    ending=u64,  # and the last eight
+    more=i64,  # how many of those come before the trailing zeros
+    exponent=i64,
 )
 
 
@@ -163,38 +172,57 @@ def write_exponent(out: p_u8, exponent: i64) -> p_u8:
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def write_float(out: p_u8, bits: u64, powers: p_u64) -> p_u8:
-    """A finite float, given by its bits, laid out as Python's `repr` does."""
-    out[0] = ord("-")
-    out += bits >> 63
+def magnitude_of(bits: u64, powers: p_u64) -> Scientific:
     bits &= bit(63) - 1
-    memcpy(out, b"0.000000", 8)
-    if bits == 0:
-        return out + 3
+    return shortest_decimal(bits, powers) if bits else Scientific(0, 0)
 
-    number: Scientific = shortest_decimal(bits, powers)
-    leading: u64 = number.digits // TEN_TO_8
-    first: u64 = leading // TEN_TO_8
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def spelling_of(bits: u64, magnitude: Scientific) -> Spelling:
+    leading: u64 = magnitude.digits // TEN_TO_8
+    first: u64 = magnitude.digits // TEN_TO_16
     middle: u64 = eight_digits(leading - first * TEN_TO_8)
-    ending: u64 = eight_digits(number.digits - leading * TEN_TO_8)
+    ending: u64 = eight_digits(magnitude.digits - leading * TEN_TO_8)
     more: i64 = (8 if ending else 0) + digits_before_zeros(ending if ending else middle)
+    return Spelling(
+        bits >> 63,
+        ord("0") + first,
+        middle + ZERO_CHARACTERS,
+        ending + ZERO_CHARACTERS,
+        more,
+        magnitude.exponent,
+    )
 
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def write_float(out: p_u8, number: Spelling) -> p_u8:
+    """Lays a finite float out as Python's `repr` does."""
+    out[0] = ord("-")
+    out += number.negative
+    memcpy(out, b"0.000000", 8)
     below_one: cython.bint = -4 <= number.exponent < 0
     rest: p_u8 = out + (2 - number.exponent if below_one else 2)
-    (rest - 1 if below_one else out)[0] = ord("0") + first
-    put_word(rest, middle + ZERO_CHARACTERS)
-    put_word(rest + 8, ending + ZERO_CHARACTERS)
+    (rest - 1 if below_one else out)[0] = number.first
+    put_word(rest, number.middle)
+    put_word(rest + 8, number.ending)
     if below_one:
-        return rest + more
+        return rest + number.more
     if not 0 <= number.exponent < 16:
-        return write_exponent(rest + more if more else out + 1, number.exponent)
+        return write_exponent(rest + number.more if number.more else out + 1, number.exponent)
     index: i64
     for index in range(1, number.exponent + 1):
         out[index] = out[index + 1]
     out[number.exponent + 1] = ord(".")
-    return rest + max(more, number.exponent + 1)
+    return rest + max(number.more, number.exponent + 1)
 
 
 def float_text(value: float, powers: bytes) -> str:
@@ -202,5 +230,8 @@ def float_text(value: float, powers: bytes) -> str:
     buffer = bytearray(NUMBER_ROOM)
     out: p_u8 = address_of(buffer)
     cython.cast(p_f64, out)[0] = value
-    end: p_u8 = write_float(out, cython.cast(p_u64, out)[0], cython.cast(p_u64, address_of(powers)))
+    bits: u64 = cython.cast(p_u64, out)[0]
+    end: p_u8 = write_float(
+        out, spelling_of(bits, magnitude_of(bits, cython.cast(p_u64, address_of(powers))))
+    )
     return buffer[: end - out].decode()

@@ -5,10 +5,19 @@ finished tails are kept, and a repeated one costs a copy instead of its measures
 """
 
 import cython
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
-    from ssp_engine.kernels.formats.digits import NUMBER_ROOM, write_float, write_integer
+    from ssp_engine.kernels.formats.digits import (
+        NUMBER_ROOM,
+        Scientific,
+        Spelling,
+        magnitude_of,
+        spelling_of,
+        write_float,
+        write_integer,
+    )
     from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
     from ssp_engine.kernels.primitives import (
         address_of,
@@ -24,7 +33,6 @@ if not cython.compiled:
     )
     from ssp_engine.kernels.query.measures import measure_of
 
-INFINITY_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x7FF0000000000000))
 # The share of the memory that indexes the tails: about one entry for each that fits.
 INDEX_SHARE = cython.declare(cython.const[i64], 8)
 
@@ -35,6 +43,8 @@ KeptTail = cython.struct(
     start=u32,
     size=u32,
 )
+Figure = cython.struct(magnitude=Scientific, spelling=Spelling)
+p_figure = cython.typedef(cython.pointer[Figure])
 p_kept_tail = cython.typedef(cython.pointer[KeptTail])
 
 
@@ -49,7 +59,8 @@ class Tails:
     measure_count: i64
     transactions: i64
     powers: p_u64
-    value: p_f64  # where a measure is turned into its bits
+    values: p_f64  # of one tail's measures
+    figures: p_figure
     room: i64  # enough for any tail, with what its writing scribbles
 
     index: p_kept_tail  # direct-mapped
@@ -62,14 +73,15 @@ class Tails:
     def __init__(
         self, pieces: bytes, measures: bytes, transactions: int, powers: bytes, memory: memoryview
     ) -> None:
-        value = bytearray(8)
-        self.sources = (pieces, measures, powers, memory, value)
+        values, figures = bytearray(8 * len(measures)), bytearray(cython.sizeof(Figure) * len(measures))
+        self.sources = (pieces, measures, powers, memory, values, figures)
         self.pieces = address_of(pieces)
         self.measures = address_of(measures)
         self.measure_count = len(measures)
         self.transactions = transactions
         self.powers = cython.cast(p_u64, address_of(powers))
-        self.value = cython.cast(p_f64, address_of(value))
+        self.values = cython.cast(p_f64, address_of(values))
+        self.figures = cython.cast(p_figure, address_of(figures))
         self.room = (self.measure_count + 2) * (PIECE_SIZE + NUMBER_ROOM)
         self.index_bits = bits_to_hold(len(memory) // INDEX_SHARE // cython.sizeof(KeptTail))
         self.index = cython.cast(p_kept_tail, address_of(memory))
@@ -119,17 +131,32 @@ class Tails:
         start: p_u8 = self.text + self.text_used
         out: p_u8 = write_integer(write_piece(start, self.pieces), count)
         ending: p_u8 = self.pieces + PIECE_SIZE * (self.measure_count + 1)
+        self.spell(count, antecedent_count, consequent_count)
         place: i64
         for place in range(self.measure_count):
             out = write_piece(out, self.pieces + PIECE_SIZE * (place + 1))
-            self.value[0] = measure_of(
-                self.measures[place], count, antecedent_count, consequent_count, self.transactions
-            )
-            bits: u64 = cython.cast(p_u64, self.value)[0]
-            if bits == INFINITY_BITS:
+            if self.values[place] == INFINITY:
                 out = write_piece(out, ending + PIECE_SIZE)
             else:
-                out = write_float(out, bits, self.powers)
+                out = write_float(out, self.figures[place].spelling)
         out = write_piece(out, ending)
         kept[0] = KeptTail(count, antecedent_count, consequent_count, self.text_used, out - start)
         self.text_used += out - start
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def spell(self, count: i64, antecedent_count: i64, consequent_count: i64) -> cython.void:
+        """Each step is a long chain of multiplications. Done for all measures in a row, they overlap."""
+        bits: p_u64 = cython.cast(p_u64, self.values)
+        figures: p_figure = self.figures
+        place: i64
+        for place in range(self.measure_count):
+            self.values[place] = measure_of(
+                self.measures[place], count, antecedent_count, consequent_count, self.transactions
+            )
+        for place in range(self.measure_count):
+            figures[place].magnitude = magnitude_of(bits[place], self.powers)
+        for place in range(self.measure_count):
+            figures[place].spelling = spelling_of(bits[place], figures[place].magnitude)
