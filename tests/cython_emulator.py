@@ -233,7 +233,8 @@ def module(name, **contents):
     return made
 
 
-SCALARS = {"char": "b", "schar": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "bint": "i"}
+SCALARS = {"char": "b", "schar": "b", "uchar": "B", "short": "h", "ushort": "H"}
+SCALARS |= {"int": "i", "uint": "I", "bint": "i"}
 SCALARS |= {"longlong": "q", "ulonglong": "Q", "Py_ssize_t": "q", "size_t": "Q", "float": "f", "double": "d"}
 
 MODULES = [
