@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from ssp_engine.control import Control
+from ssp_engine.errors import StoppedError
 from ssp_engine.memory import MemoryManager
 from ssp_storage import spill
 from ssp_storage.disk import DiskBudget
@@ -27,7 +28,7 @@ class Resources:
 
     @contextmanager
     def spool_area(self, name: str) -> Iterator[SpoolArea]:
-        """Spools that spill to a folder of the scratch, which is removed when the block ends.
+        """Spools that spill to a folder of the scratch, which goes when the block ends.
 
         Nothing spills unless the caller says which spools go first, through `memory.reclaiming`.
         """
@@ -35,12 +36,16 @@ class Resources:
         with (
             self.memory.reserve(spill.RESIDENT_COST, "spilling to disk"),
             self.memory.reserve(0, "rows that wait their turn") as waiting,
-            closing(file),
         ):
+            resumable = False
             try:
                 yield SpoolArea(file, waiting.grow)
+            except (StoppedError, KeyboardInterrupt):
+                resumable = True
+                raise
             finally:
                 self.spilled_bytes += file.written_bytes
+                file.close(leave_kept=resumable)
 
     def share_out(self, jobs: Iterable[Job], work: Callable[[Iterator[Job]], None], threads: int) -> None:
         """Runs `work` once on each of `threads` threads, this one included, over one shared iterator of jobs.

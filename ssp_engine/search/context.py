@@ -27,9 +27,9 @@ class Context:
         return None if self.options.max_len is None else self.options.max_len - len(node.path)
 
     def reporter(
-        self, node: Node, phase: str, done: int = 0, passes: int = 1
+        self, node: Node, phase: str, start: float = 0, end: float = 1
     ) -> Callable[[float], None] | None:
-        """Passes over the root's rows are phases of their own. All else is part of mining."""
+        """For a pass that takes a phase from `start` to `end`. Below the root, all is part of mining."""
         if node.path:
             return None
-        return lambda fraction: self.resources.control.report(phase, (done + fraction) / passes)
+        return lambda fraction: self.resources.control.report(phase, start + fraction * (end - start))

@@ -8,6 +8,7 @@ from ssp_engine.search.context import Context
 from ssp_engine.search.crew import Crew, Job
 from ssp_engine.search.delivery import plan_delivery
 from ssp_engine.search.descent import descend
+from ssp_engine.search.kept_delivery import keep_delivery, take_up_delivery
 from ssp_engine.search.level import Level, Queue, Source, even_ranges, source_of
 from ssp_engine.search.loading import load_words
 from ssp_engine.search.routing import route
@@ -70,11 +71,17 @@ class LevelSearch:
             if delivery is None:
                 return False
             stream = self._stream(level.source.keeping(delivery.paired))
-            volumes = delivery.volumes[keys.start :]
-            most = min(MAX_DELIVERY_QUEUES, stream.allowance.queues // 2)
-            parts = min(most, 2 + int(sum(volumes)) // DELIVERY_QUEUE_BYTES)
-            level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
-            route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
+            first_block = take_up_delivery(context, level)
+            if first_block is None:
+                volumes = delivery.volumes[keys.start :]
+                most = min(MAX_DELIVERY_QUEUES, stream.allowance.queues // 2)
+                parts = min(most, 2 + int(sum(volumes)) // DELIVERY_QUEUE_BYTES)
+                level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
+            for stint, _ in enumerate(stream.stints(first_block or 0)):
+                route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
+                if stint or first_block or not stream.has_ended:  # one short pass is not worth keeping
+                    keep_delivery(context, level, stream.next_block)
+        self._retire(sum(queue.keys.stop <= keys.start for queue in level.queues), owned=True)
         return True
 
     def _mine_delivered(self) -> None:
@@ -90,7 +97,7 @@ class LevelSearch:
                 rest = rest[len(groups[-1]) :]
             if groups or not self._refine(allowance.partition, owned=True):
                 self._mine([_job(group, owned=True) for group in groups or [rest[:1]]])
-                self._retire(max(1, len(level.queues) - len(rest)), reuse_disk=bool(self._node.path))
+                self._retire(max(1, len(level.queues) - len(rest)), owned=True)
 
     def _push_right(self, keys: range) -> None:
         context, level, node = self._context, self._level, self._node
@@ -103,7 +110,7 @@ class LevelSearch:
                 group = self._strategy.next_partition(level.queues, limit)
                 self._mine([_job(group, owned=False)])
                 route(self._stream(source_of(group, owned=False)), level.queues[len(group) :])
-                self._retire(len(group), reuse_disk=True)
+                self._retire(len(group), owned=False)
 
     def _settle(self) -> None:
         """Drops the level's own rows, which are all in queues now, and spills as the strategy says."""
@@ -122,10 +129,12 @@ class LevelSearch:
         finer = context.stack.new_queues(even_ranges(first.keys, counts, parts))
         level.queues = [first, *finer, *level.queues[1:]]
         route(self._stream(source_of([first], owned=owned)), finer)
-        self._retire(1, reuse_disk=True)
+        self._retire(1, owned=owned)
         return True
 
-    def _retire(self, queues: int, *, reuse_disk: bool) -> None:
+    def _retire(self, queues: int, *, owned: bool) -> None:
+        """Drops the first queues. The root's delivered rows stay on disk, for a resumed run."""
+        reuse_disk = bool(self._node.path) or not owned
         for queue in self._level.queues[:queues]:
             queue.spool.clear(reuse_disk=reuse_disk)
         self._level.queues = self._level.queues[queues:]

@@ -37,7 +37,7 @@ class Ledger:
 
     def __init__(self, resources: Resources, page_file: Path, root: Node, settings: list[int | None]) -> None:
         self._resources = resources
-        self._settings = [*settings, root.count, root.width, sum(root.counts) % 2**63]
+        self.settings = [*settings, root.count, root.width, sum(root.counts) % 2**63]
         self._lock = threading.Lock()
         saved = self._restore(page_file)
         self.pages = PageWriter(page_file, resources.disk, saved["pages"] if saved else 0)
@@ -123,12 +123,12 @@ class Ledger:
 
     def keep(self, name: str, document: dict[str, Any]) -> None:
         """Saves something for a later attempt at the same search."""
-        write_document(self._resources.scratch / name, {"settings": self._settings, **document})
+        write_document(self._resources.scratch / name, {"settings": self.settings, **document})
 
     def kept(self, name: str) -> dict[str, Any] | None:
         with suppress(FileNotFoundError, DamagedStoreError):
             document = read_document(self._resources.scratch / name)
-            if document["settings"] == self._settings:
+            if document["settings"] == self.settings:
                 return document
         return None
 

@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from itertools import accumulate
 
 from ssp_engine.kernels import search as kernels
-from ssp_engine.memory import MIB
 from ssp_engine.search.context import Context
+from ssp_engine.search.kept_pairs import KeptPairs
 from ssp_engine.search.level import Level, even_ranges
 from ssp_engine.search.stream import Batches, Stream
 
@@ -18,10 +18,8 @@ from ssp_engine.search.stream import Batches, Stream
 FREQUENT_PAIRS_SHARE = 1 / 16
 # Threads share a tile, and lock one stripe of its keys at a time. With this many each they rarely meet.
 STRIPES_PER_THREAD = 8
-# The root's frequent pairs are kept for a resumed run if they were slow to count, and fit the least budget.
-KEPT_NAME = "frequent-pairs"
+# Counting that was quicker than this is not worth keeping for a resumed run.
 WORTH_KEEPING_SECONDS = 1.0
-MAX_KEPT_BYTES = 4 * MIB
 
 
 class PairCounting:
@@ -38,57 +36,32 @@ class PairCounting:
 
     def find_partners(self, keep: ExitStack) -> "kernels.Partners | None":
         """Each key's frequent partners, in memory that lasts as long as `keep`. None if they are too many."""
-        context, width = self._context, self._node.width
-        memory = context.resources.memory
-        overhead = keep.enter_context(memory.allocate(kernels.partners_overhead(width), "frequent pairs"))
-        partners = kernels.Partners(overhead.view, width, context.min_count)
-        with ExitStack() as held:
-            pairs = self._restored(overhead.view, held)
-            if pairs is None:
-                pairs = self._counted(partners, overhead.view, held)
-            if pairs is None:
-                return None
-            partners.list_by_key(
-                pairs, keep.enter_context(memory.allocate(len(pairs), "frequent pairs")).view
-            )
+        context, width, memory = self._context, self._node.width, self._context.resources.memory
+        pairings = keep.enter_context(memory.allocate(kernels.partners_overhead(width), "frequent pairs"))
+        partners = kernels.Partners(pairings.view, width, context.min_count)
+        room = min(4 * width * width, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
+        with memory.allocate(room, "frequent pairs") as pairs:
+            kept = KeptPairs(context, self._node, pairings.view, pairs.view)
+            started = time.monotonic()
+            while kept.next_key < width:
+                keys = self._next_tile(kept)
+                with memory.allocate(self._size_of(keys), "counting pairs") as counters:
+                    self._count(counters.view, keys, kept)
+                    found = partners.gather(self._open_tile(counters.view, keys), pairs.view[kept.filled :])
+                if found < 0:
+                    return None
+                kept.finish_tile(keys, found, save=time.monotonic() - started >= WORTH_KEEPING_SECONDS)
+            lists = keep.enter_context(memory.allocate(kept.filled, "frequent pairs"))
+            partners.list_by_key(pairs.view[: kept.filled], lists.view)
         return partners
 
-    def _counted(
-        self, partners: "kernels.Partners", pairings: memoryview, held: ExitStack
-    ) -> memoryview | None:
-        context, node, memory = self._context, self._node, self._context.resources.memory
-        started, tiles, filled = time.monotonic(), self._tiles(), 0
-        room = min(4 * node.width**2, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
-        pairs = held.enter_context(memory.allocate(room, "frequent pairs")).view
-        for done, keys in enumerate(tiles):
-            with memory.allocate(
-                self._starts[keys.stop] - self._starts[keys.start], "counting pairs"
-            ) as counters:
-                self._count(counters.view, keys, context.reporter(node, "counting pairs", done, len(tiles)))
-                found = partners.gather(self._open_tile(counters.view, keys), pairs[filled:])
-            if found < 0:
-                return None
-            filled += found
-        if not node.path and time.monotonic() - started >= WORTH_KEEPING_SECONDS and filled <= MAX_KEPT_BYTES:
-            with memory.reserve(2 * (filled + len(pairings)), "frequent pairs"):
-                context.ledger.keep(KEPT_NAME, {"pairings": pairings, "pairs": pairs[:filled]})
-        return pairs[:filled]
+    def _size_of(self, keys: range) -> int:
+        return self._starts[keys.stop] - self._starts[keys.start]
 
-    def _restored(self, pairings: memoryview, held: ExitStack) -> memoryview | None:
-        """The root's frequent pairs from an earlier attempt."""
-        if self._node.path or not (saved := self._context.ledger.kept(KEPT_NAME)):
-            return None
-        held.enter_context(self._context.resources.memory.reserve(len(saved["pairs"]), "frequent pairs"))
-        pairings[:] = saved["pairings"]
-        return memoryview(saved["pairs"])
-
-    def _tiles(self) -> list[range]:
-        tiles: list[range] = []
-        first = 0
-        while first < self._node.width:
-            tiles.append(range(first, bisect(self._starts, self._starts[first] + self._tile_room) - 1))
-            first = tiles[-1].stop
-        return tiles
+    def _next_tile(self, kept: KeptPairs) -> range:
+        if kept.open_tile and self._size_of(kept.open_tile) <= self._tile_room:
+            return kept.open_tile
+        return range(kept.next_key, bisect(self._starts, self._starts[kept.next_key] + self._tile_room) - 1)
 
     def _open_tile(self, counters: memoryview, keys: range) -> "kernels.PairTile":
         return kernels.PairTile(counters, keys, memoryview(self._node.counts), memoryview(self._starts))
@@ -96,16 +69,20 @@ class PairCounting:
     def _stripes(self, keys: range) -> list[range]:
         """Of like work, from the last key down: a key costs its rows, and the later keys in them."""
         node = self._node
-        work = [0.0] * node.width
+        work = array("d", bytes(8 * node.width))
         later = 0.0
         for key in reversed(range(keys.start, node.width)):
             work[key] = node.counts[key] * (later + 4)
             later += node.counts[key] / node.count
-        return even_ranges(keys, work[keys.start : keys.stop], STRIPES_PER_THREAD * self._allowance.threads)[
-            ::-1
-        ]
+        parts = STRIPES_PER_THREAD * self._allowance.threads
+        return even_ranges(keys, work[keys.start : keys.stop], parts)[::-1]
 
-    def _count(self, counters: memoryview, keys: range, progress: Callable[[float], None] | None) -> None:
+    def _reporter(self, keys: range) -> Callable[[float], None] | None:
+        """A tile stands for its share of the keys."""
+        width = self._node.width
+        return self._context.reporter(self._node, "counting pairs", keys.start / width, keys.stop / width)
+
+    def _count(self, counters: memoryview, keys: range, kept: KeptPairs) -> None:
         resources, node = self._context.resources, self._node
         stripes = [(stripe, threading.Lock()) for stripe in self._stripes(keys)]
 
@@ -120,4 +97,8 @@ class PairCounting:
                             tile.count(stripe.start, stripe.stop)
 
         source = self._level.source.keeping(bytes(keys.start) + b"\1" * (node.width - keys.start))
-        Stream(self._context, node, source, self._allowance).share(count, progress)
+        stream = Stream(self._context, node, source, self._allowance)
+        for _ in stream.stints(kept.load_counters(keys, counters)):
+            stream.share(count, self._reporter(keys))
+            if not stream.has_ended:
+                kept.save_counters(keys, counters, stream.next_block)

@@ -1,5 +1,7 @@
 """Brings a source's rows into memory: all at once, or in batches on one thread or many."""
 
+import math
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 
@@ -11,6 +13,8 @@ from ssp_engine.search.level import Node, Source
 from ssp_storage.blocks import Blocks, batches, read_batch
 
 READ_BYTES = 256 * KIB
+# A long pass pauses this often, so that what it has done can be kept.
+STINT_SECONDS = 4.0
 
 Read = tuple[Blocks, range]  # some neighbouring blocks
 Batches = Iterator["kernels.RowBuffer"]
@@ -26,6 +30,20 @@ class Stream:
         self.allowance = allowance or context.allowance(node)
         self._size = sum(sum(part.block_sizes) for part in source.parts)
         self._largest_block = max((max(part.block_sizes, default=0) for part in source.parts), default=0)
+        self._first_block = 0
+        self._deadline = math.inf
+        self.next_block = 0
+
+    @property
+    def has_ended(self) -> bool:
+        return self.next_block == len(self.source.parts[0].block_sizes)
+
+    def stints(self, first_block: int) -> Iterator[None]:
+        """For a source of one part. In each turn `share` goes on for a few seconds, up to `next_block`."""
+        self.next_block = first_block
+        while not self.has_ended:
+            self._first_block, self._deadline = self.next_block, time.monotonic() + STINT_SECONDS
+            yield
 
     def whole(self, keep: ExitStack, spare: int) -> "kernels.RowBuffer":
         """All the rows, with `spare` bytes more to work in, in memory that lasts as long as `keep`."""
@@ -50,13 +68,15 @@ class Stream:
         self.context.resources.share_out(self._reads(progress), own_share, threads)
 
     def _reads(self, progress: Callable[[float], None] | None) -> Iterator[Read]:
-        done = 0
         for part in self.source.parts:
-            for batch in batches(part, READ_BYTES):
+            for batch in batches(part, READ_BYTES, self._first_block):
                 if progress:
-                    progress(done / self._size)
-                done += sum(part.block_sizes[index] for index in batch)
+                    progress(batch.start / len(part.block_sizes))
                 yield part, batch
+                if time.monotonic() >= self._deadline:
+                    self.next_block = batch.stop
+                    return
+            self.next_block = len(part.block_sizes)
 
     def _row_buffer(self, keep: ExitStack, load: int, spare: int = 0) -> "kernels.RowBuffer":
         source, width = self.source, self.node.width

@@ -14,10 +14,10 @@ class Blocks(Protocol):
         """Fills `into`, which has exactly the block's size."""
 
 
-def batches(blocks: Blocks, limit: int) -> Iterator[range]:
-    """Groups neighbouring blocks up to `limit` bytes. A larger block is a batch of its own."""
-    first = size = 0
-    for index, block_size in enumerate(blocks.block_sizes):
+def batches(blocks: Blocks, limit: int, first: int = 0) -> Iterator[range]:
+    """Groups blocks from `first` on, up to `limit` bytes. A larger block is a batch of its own."""
+    size = 0
+    for index, block_size in enumerate(blocks.block_sizes[first:], first):
         if size and size + block_size > limit:
             yield range(first, index)
             first, size = index, 0

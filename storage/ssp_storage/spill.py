@@ -1,14 +1,18 @@
-"""Spilled blocks in a disposable LMDB environment, with its resident pages kept within a fixed cost."""
+"""Spilled blocks in an LMDB environment of their own, with its resident pages kept within a fixed cost."""
 
 import shutil
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import psutil
 
 from ssp_storage.disk import MIB, DiskBudget, limit_behind_failure
-from ssp_storage.errors import SspError
+from ssp_storage.errors import DamagedStoreError, SspError
+from ssp_storage.sealed import read_document, write_document
 
 if TYPE_CHECKING:
     import lmdb
@@ -25,6 +29,7 @@ DELETES_PER_COMMIT = 8
 # Those, the library, and the 2 to 6 MiB that the system may map for a single read.
 RESIDENT_COST = 10 * MIB
 
+NOTE_NAME = "kept"
 _KEY = struct.Struct(">QIH")  # owner, block, part: big-endian, so that keys sort as numbers
 
 BlockId = tuple[int, int]  # an owner, and the block's index within it
@@ -64,9 +69,14 @@ class SpillFile:
             self._commit_within_limit(pending, size)
 
     def read(self, block: BlockId, into: memoryview) -> None:
+        import lmdb
+
         for key, part in _parts(block, len(into)):
-            with self._open().begin(buffers=True) as transaction:
-                into[part] = transaction.get(key, b"")
+            try:
+                with self._open().begin(buffers=True) as transaction:
+                    into[part] = transaction.get(key, b"")
+            except (lmdb.Error, ValueError) as error:
+                raise DamagedStoreError(self.folder, "a spilled block is missing") from error
             self._unmap_if_grown()
 
     def delete(self, blocks: Iterable[tuple[BlockId, int]]) -> None:
@@ -75,10 +85,42 @@ class SpillFile:
         while some := list(islice(keys, DELETES_PER_COMMIT)):
             self._commit([(key, None) for key in some])
 
-    def close(self) -> None:
+    @property
+    def is_open(self) -> bool:
+        return self._environment is not None
+
+    def keep(self, note: dict[str, Any]) -> None:
+        """Lets a later process take up what has been written, and the note."""
+        write_document(
+            self.folder / NOTE_NAME, {"boot": psutil.boot_time(), "size": self._file_size, "note": note}
+        )
+
+    def take_up(self) -> dict[str, Any] | None:
+        """Opens the file that an earlier process kept, and returns its note.
+
+        The file is never synced, so it is trusted only until the machine restarts.
+        """
+        with suppress(FileNotFoundError, DamagedStoreError):
+            kept = read_document(self.folder / NOTE_NAME)
+            size = (self.folder / "data.mdb").stat().st_size
+            if not self.is_open and abs(kept["boot"] - psutil.boot_time()) < 2 and size >= kept["size"]:
+                self._map_size += size // MIB * MIB
+                self._file_size = size
+                self._disk.adopt(size)
+                import lmdb
+
+                with suppress(lmdb.Error):
+                    self._open(afresh=False)
+                    return dict(kept["note"])
+                self.close()
+        return None
+
+    def close(self, *, leave_kept: bool = False) -> None:
+        """Removes the file, unless it has been kept and is to be left."""
         if self._environment is not None:
             self._environment.close()
             self._environment = None
+        if not (leave_kept and (self.folder / NOTE_NAME).exists()):
             shutil.rmtree(self.folder, ignore_errors=True)
         self._disk.refund(self._file_size)
         self._file_size = 0
@@ -94,11 +136,12 @@ class SpillFile:
         finally:
             self._disk.refund(size)
 
-    def _open(self) -> "lmdb.Environment":
+    def _open(self, *, afresh: bool = True) -> "lmdb.Environment":
         if self._environment is None:
             import lmdb
 
-            shutil.rmtree(self.folder, ignore_errors=True)
+            if afresh:
+                shutil.rmtree(self.folder, ignore_errors=True)
             self._environment = lmdb.open(
                 str(self.folder),
                 map_size=self._map_size,

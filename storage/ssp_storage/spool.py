@@ -3,9 +3,12 @@
 import itertools
 import mmap
 import threading
+import zlib
 from array import array
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
+from ssp_storage.errors import DamagedStoreError
 from ssp_storage.spill import VALUE_BYTES, SpillFile
 
 # Blocks are closed at this size. Whole LMDB values, and few enough bytes to read into a small buffer.
@@ -46,15 +49,32 @@ class SpoolArea:
                     break
                 chosen.append((spool, index))
                 freed += _resident(spool.block_sizes[index])
-            self.file.write(
-                ((spool.owner, index), memoryview(spool.resident[index])[: spool.block_sizes[index]])
-                for spool, index in chosen
-            )
+            self.file.write(((spool.owner, index), spool.resident_block(index)) for spool, index in chosen)
             for spool, index in chosen:
+                spool.checksums[index] = zlib.crc32(spool.resident_block(index))
                 del spool.resident[index]
                 spool.resident_bytes -= _resident(spool.block_sizes[index])
             self.book(-freed)
             return freed
+
+    def keep(self, spools: Sequence["Spool"], note: dict[str, Any]) -> None:
+        """Spills the spools whole, so that a later process can take them up as they are now."""
+        with self.lock:
+            self.spill(spools, self.resident_bytes)
+            listed = [(each.owner, each.block_sizes.tobytes(), each.checksums.tobytes()) for each in spools]
+            self.file.keep({"spools": listed, "note": note})
+
+    def take_up(self) -> tuple[list["Spool"], dict[str, Any]] | None:
+        """The spools that were kept last, and their note. It must come before any other spool is made."""
+        if (kept := self.file.take_up()) is None:
+            return None
+        spools = [Spool(self, owner) for owner, _, _ in kept["spools"]]
+        for spool, (_, sizes, checksums) in zip(spools, kept["spools"], strict=True):
+            spool.block_sizes.frombytes(sizes)
+            spool.checksums.frombytes(checksums)
+            spool.size, spool.inherited = sum(spool.block_sizes), len(spool.block_sizes)
+        self._owners = itertools.count(max(spool.owner for spool in spools) + 1)
+        return spools, kept["note"]
 
     def scatter(self, data: memoryview, ends: Sequence[int], spools: Sequence["Spool"]) -> None:
         """Appends the slice of `data` that stops at `ends[i]` to `spools[i]`."""
@@ -67,13 +87,24 @@ class SpoolArea:
 class Spool:
     """A `Blocks` that grows. An appended piece is never split between two blocks."""
 
-    __slots__ = ("_area", "block_sizes", "owner", "resident", "resident_bytes", "size")
+    __slots__ = (
+        "_area",
+        "block_sizes",
+        "checksums",
+        "inherited",
+        "owner",
+        "resident",
+        "resident_bytes",
+        "size",
+    )
 
     def __init__(self, area: SpoolArea, owner: int) -> None:
         self._area = area
         self.owner = owner
         self.size = 0
         self.block_sizes = array("I")
+        self.checksums = array("I")  # of the spilled blocks
+        self.inherited = 0  # the blocks that an earlier process wrote. Only those are checked
         # Each block is a mapping of its own: its untouched end costs nothing, and dropping it frees it all.
         self.resident: dict[int, mmap.mmap] = {}
         self.resident_bytes = 0
@@ -88,6 +119,7 @@ class Spool:
                 capacity = max(booked, min(BLOCK_BYTES, 4 * self.resident_bytes))
                 self.resident[last] = mmap.mmap(-1, capacity, flags=mmap.MAP_PRIVATE)
                 self.block_sizes.append(0)
+                self.checksums.append(0)
             start = self.block_sizes[last]
             end = self.block_sizes[last] = start + len(piece)
             self.resident[last][start:end] = piece
@@ -96,12 +128,17 @@ class Spool:
             self.resident_bytes += grown
             self._area.book(grown - booked)
 
+    def resident_block(self, index: int) -> memoryview:
+        return memoryview(self.resident[index])[: self.block_sizes[index]]
+
     def read_block(self, index: int, into: memoryview) -> None:
         with self._area.lock:
             if index in self.resident:
-                into[:] = memoryview(self.resident[index])[: len(into)]
+                into[:] = self.resident_block(index)
             else:
                 self._area.file.read((self.owner, index), into)
+        if index < self.inherited and zlib.crc32(into) != self.checksums[index]:
+            raise DamagedStoreError(self._area.file.folder, "a spilled block fails its checksum")
 
     def clear(self, *, reuse_disk: bool = False) -> None:
         """Ends the spool's life. Its spilled blocks stay until the file closes, unless `reuse_disk`."""
@@ -113,5 +150,5 @@ class Spool:
                 )
             self.resident = {}
             self._area.book(-self.resident_bytes)
-            self.size = self.resident_bytes = 0
-            self.block_sizes = array("I")
+            self.size = self.resident_bytes = self.inherited = 0
+            self.block_sizes, self.checksums = array("I"), array("I")

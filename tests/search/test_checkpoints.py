@@ -1,16 +1,19 @@
 """A stopped search goes on from its checkpoint, under any other settings, to the same tree."""
 
 import itertools
+import os
 import random
 import re
 
+import lmdb
 import pytest
 from search_harness import search, shrink
 
 from oracle import coded_input, reference_tree
 from ssp_engine.control import Control
-from ssp_engine.errors import DiskLimitError, StoppedError
-from ssp_engine.search import miner, pair_counting
+from ssp_engine.errors import DamagedStoreError, DiskLimitError, StoppedError
+from ssp_engine.search import engine, miner, pair_counting, stream
+from ssp_storage.spool import Spool
 
 
 class StopsAfter(Control):
@@ -22,6 +25,18 @@ class StopsAfter(Control):
         if next(self.calls) <= 0:
             self.stop(StoppedError("Stopped."))
         return super().stopping()
+
+
+class StopsAtReport(Control):
+    def __init__(self, reports):
+        super().__init__()
+        self.reports = reports
+
+    def report(self, phase, *_):
+        self.reports -= phase != "mining"
+        if not self.reports:
+            self.phase = phase
+            self.stop(StoppedError("Stopped."))
 
 
 def dense(seed, items=14, baskets=60, length=7, min_count=2):
@@ -40,6 +55,8 @@ def test_every_attempt_may_run_another_way(seed, tmp_path, monkeypatch):
     rng, coded, max_len = random.Random(seed), dense(seed), [None, 4][seed % 2]
     monkeypatch.setattr(miner, "EFFORT", 1)
     monkeypatch.setattr(pair_counting, "WORTH_KEEPING_SECONDS", 0)
+    monkeypatch.setattr(stream, "STINT_SECONDS", 0)
+    monkeypatch.setattr(stream, "READ_BYTES", 1)
     for attempt in range(200):
         shrink(monkeypatch, partition=rng.choice([1500, 3000, 10**6]), arena=rng.choice([800, 10**6]))
         way = {
@@ -73,6 +90,7 @@ def test_a_checkpoint_of_another_threshold_is_not_used(tmp_path, monkeypatch):
     assert search(dense(0, min_count=3), tmp_path).tree == reference_tree(dense(0, min_count=3))
 
 
+@pytest.mark.unforced
 def test_kept_pairs_are_not_counted_again(tmp_path, monkeypatch):
     monkeypatch.setattr(pair_counting, "WORTH_KEEPING_SECONDS", 0)
     expected = search(dense(1), tmp_path, routing="deliver").tree
@@ -95,3 +113,74 @@ def test_the_disk_limit_stops_the_search_with_advice_that_fits(tmp_path, monkeyp
     assert search(dense(0, items=26, baskets=400, length=15, min_count=min_count), disk=limit).tree[2] > 0
     assert search(coded, disk=limit, max_len=max_len).tree[2] > 0
     assert search(coded, tmp_path).tree == search(coded).tree
+
+
+@pytest.fixture
+def long_passes(monkeypatch):
+    """Each block is a stint of its own, and every delivered row spills."""
+    monkeypatch.setattr(stream, "STINT_SECONDS", 0)
+    monkeypatch.setattr(stream, "READ_BYTES", 1)
+    monkeypatch.setattr(pair_counting, "WORTH_KEEPING_SECONDS", 0)
+    append = Spool.append
+    monkeypatch.setattr(
+        Spool, "append", lambda spool, piece: (append(spool, piece), spool._area.spill([spool], 1))
+    )
+    monkeypatch.setattr(pair_counting, "FREQUENT_PAIRS_SHARE", 0.5)
+    shrink(monkeypatch, pairs=14_000, partition=300_000)
+    return dense(3, items=100, baskets=900, length=8, min_count=9)
+
+
+def test_short_attempts_get_through_long_passes(long_passes, tmp_path):
+    """No attempt lasts for a tenth of a pass, so each must go on from inside one."""
+    stopped_in = set()
+    for attempt in range(200):
+        control = StopsAtReport(4)
+        try:
+            found = search(long_passes, tmp_path, threads=1 + attempt % 2, control=control, routing="deliver")
+            break
+        except StoppedError:
+            stopped_in.add(control.phase)
+    assert stopped_in >= {"counting pairs", "routing"}
+    assert found.tree == reference_tree(long_passes)
+
+
+def stop_once_delivered(coded, folder, monkeypatch):
+    def stop(_):
+        raise StoppedError("Stopped.")
+
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
+        patch.setattr(engine.LevelSearch, "_mine_delivered", stop)
+        search(coded, folder, routing="deliver")
+
+
+def test_delivered_rows_are_not_delivered_again(long_passes, tmp_path, monkeypatch):
+    stop_once_delivered(long_passes, tmp_path, monkeypatch)
+    found = search(long_passes, tmp_path, routing="deliver")
+    assert (found.tree, found.spilled) == (reference_tree(long_passes), 0)
+    assert not (tmp_path / "spill").exists()
+
+
+@pytest.mark.parametrize("mishap", ["restart", "truncation"])
+def test_delivered_rows_that_cannot_be_trusted_are_delivered_again(
+    mishap, long_passes, tmp_path, monkeypatch
+):
+    stop_once_delivered(long_passes, tmp_path, monkeypatch)
+    if mishap == "restart":
+        monkeypatch.setattr("psutil.boot_time", lambda: 0)
+    else:
+        os.truncate(tmp_path / "spill" / "data.mdb", 8192)
+    found = search(long_passes, tmp_path, routing="deliver")
+    assert found.tree == reference_tree(long_passes)
+    assert found.spilled > 0
+
+
+def test_a_changed_delivered_row_is_noticed(long_passes, tmp_path, monkeypatch):
+    stop_once_delivered(long_passes, tmp_path, monkeypatch)
+    with (
+        lmdb.open(str(tmp_path / "spill"), lib_version=0) as spilled,
+        spilled.begin(write=True) as transaction,
+    ):
+        key, value = next(iter(transaction.cursor()))
+        transaction.put(key, value[:-1] + bytes([value[-1] ^ 1]))
+    with pytest.raises(DamagedStoreError, match="checksum"):
+        search(long_passes, tmp_path, routing="deliver")
