@@ -11,7 +11,7 @@ from ssp_engine.kernels import search as kernels
 from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Node, Source
-from ssp_engine.search.loading import load_rows
+from ssp_engine.search.loading import load_rows, partition_size
 from ssp_engine.search.miner import Miner
 from ssp_engine.search.stream import Stream
 
@@ -47,7 +47,8 @@ class Crew:
         self._offers: list[tuple[_Loaded, Task]] = []
         self._idle = 0
         self._jobs_left = len(jobs)
-        self._held: list[ExitStack] = []
+        self._held = [ExitStack()]  # the crew's own memory, then each partition's
+        self._free_buffers: list[memoryview] = []
 
     def mine(self) -> None:
         try:
@@ -70,8 +71,23 @@ class Crew:
     def _load(self, job: Job) -> _Loaded:
         memory = ExitStack()
         self._held.append(memory)
-        stream = Stream(self._context, self._node, job.source, self._allowance)
-        return _Loaded(job.loaded or load_rows(stream, job.keys, memory), memory)
+        if job.loaded:
+            return _Loaded(job.loaded, memory)
+        return _Loaded(load_rows(self._stream(job), job.keys, self._borrow_buffer(memory), memory), memory)
+
+    def _stream(self, job: Job) -> Stream:
+        return Stream(self._context, self._node, job.source, self._allowance)
+
+    def _borrow_buffer(self, until: ExitStack) -> memoryview:
+        """One that fits any of the jobs. Fresh pages for each would cost a good part of loading it."""
+        with self._changed:
+            if not self._free_buffers:
+                size = max(partition_size(self._stream(job)) for job in self._jobs)
+                buffer = self._context.resources.memory.allocate(size, "a conditional database")
+                self._free_buffers.append(self._held[0].enter_context(buffer).view)
+            view = self._free_buffers.pop()
+        until.callback(self._free_buffers.append, view)
+        return view
 
     def _mine_tasks(self, miner: Miner, loaded: _Loaded, tasks: list[Task]) -> None:
         """Takes the deepest task first, where the miner's stack is, and gives away the shallowest."""

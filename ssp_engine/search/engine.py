@@ -18,7 +18,7 @@ from ssp_engine.search.stream import Stream
 # Delivered rows serve one key each, so nothing is gained by loading many at once, and cache is lost.
 DELIVERED_PARTITION = 4 * MIB
 DELIVERY_QUEUE_BYTES = 128 * KIB
-MAX_DELIVERY_QUEUES = 256
+MAX_DELIVERY_QUEUES = 512
 # A queue of several keys that has grown too large is cut into about this many for each partition's worth.
 REFINEMENT = 4
 

@@ -24,12 +24,16 @@ def streamed_partition(context: Context, node: Node, keep: ExitStack) -> "kernel
     return kernels.Partition(keep.enter_context(buffer).view, node, context.min_count, REPRESENTATION)
 
 
-def load_rows(stream: Stream, keys: range, keep: ExitStack) -> "kernels.Partition":
+def partition_size(stream: Stream) -> int:
+    """With room to rebuild the rows in a denser representation, which costs nothing if it is not touched."""
     source = stream.source
-    partition = streamed_partition(stream.context, stream.node, keep)
-    # Room to rebuild the rows in a denser representation. Untouched, it costs nothing.
     spare = 0 if source.owned else max(0, min(source.load + MIB, stream.allowance.partition - source.load))
-    partition.hold(stream.whole(keep, spare), keys.start, keys.stop)
+    return stream.buffer_size(source.load) + spare
+
+
+def load_rows(stream: Stream, keys: range, buffer: memoryview, keep: ExitStack) -> "kernels.Partition":
+    partition = streamed_partition(stream.context, stream.node, keep)
+    partition.hold(stream.whole(buffer), keys.start, keys.stop)
     return partition
 
 

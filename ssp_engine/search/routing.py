@@ -4,12 +4,8 @@ from array import array
 from collections.abc import Callable
 
 from ssp_engine.kernels import search as kernels
-from ssp_engine.memory import KIB
 from ssp_engine.search.level import Queue
 from ssp_engine.search.stream import Batches, Stream
-
-# Half a block of a spool, so that pieces fill blocks well.
-PIECE_BYTES = 120 * KIB
 
 
 def route(
@@ -24,22 +20,25 @@ def route(
     context, node, source = stream.context, stream.node, stream.source
     memory = context.resources.memory
     borders = array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
+    # Room for a whole batch's output lets a thread work on while another one spills.
+    output_room = min(source.load, stream.allowance.batch) // 2
     cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
 
     def work(batches: Batches) -> None:
         with (
             memory.allocate(kernels.least_cutting_arena(node.width) + cutting_room, "routing rows") as arena,
-            memory.allocate(max(PIECE_BYTES, kernels.least_piece(node.width)), "routing rows") as output,
+            memory.allocate(kernels.least_router_output(node.width) + output_room, "routing rows") as output,
         ):
             router = kernels.Router(arena.view, output.view, node.width, memoryview(borders))
             if configure:
                 configure(router)
             for batch in batches:
                 router.begin(batch)
-                for index, size, load in iter(router.next_piece, None):
+                while pieces := router.next_pieces():
                     context.resources.control.check()
                     with context.stack.area.lock:
-                        queues[index].spool.append(output.view[:size])
-                        queues[index].load += load
+                        for index, start, end, load in pieces:
+                            queues[index].spool.append(output.view[start:end])
+                            queues[index].load += load
 
     stream.share(work, progress)

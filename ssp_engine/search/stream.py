@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import KIB
@@ -45,10 +45,15 @@ class Stream:
             self._first_block, self._deadline = self.next_block, time.monotonic() + STINT_SECONDS
             yield
 
-    def whole(self, keep: ExitStack, spare: int) -> "kernels.RowBuffer":
-        """All the rows, with `spare` bytes more to work in, in memory that lasts as long as `keep`."""
-        (rows,) = self._fill(self._row_buffer(keep, self.source.load, spare), self._reads(None))
+    def whole(self, buffer: memoryview) -> "kernels.RowBuffer":
+        """All the rows, in a buffer of at least `buffer_size` bytes. Any more is room to work in."""
+        (rows,) = self._fill(self._row_buffer(buffer, self.source.load), self._reads(None))
         return rows
+
+    def buffer_size(self, load: int) -> int:
+        """Beyond the load come an index's starts, or the longest row while it is unpacked."""
+        longest_row = min(self._largest_block // 2, len(self.source.key_map or ()))
+        return self._capacity(load) + 4 * max(longest_row, self.node.width) + 4 * KIB
 
     def share(
         self,
@@ -60,9 +65,12 @@ class Stream:
         """Runs `work` on each thread, over that thread's share of the batches."""
 
         def own_share(own_reads: Iterator[Read]) -> None:
-            with ExitStack() as keep:
-                rows = self._row_buffer(keep, min(self.source.load, self.allowance.batch, batch))
-                work(keep.enter_context(closing(self._fill(rows, own_reads))))
+            load = min(self.source.load, self.allowance.batch, batch)
+            with (
+                self.context.resources.memory.allocate(self.buffer_size(load), "a batch of rows") as buffer,
+                closing(self._fill(self._row_buffer(buffer.view, load), own_reads)) as filled,
+            ):
+                work(filled)
 
         threads = max(1, min(threads or self.allowance.threads, -(-self._size // READ_BYTES)))
         self.context.resources.share_out(self._reads(progress), own_share, threads)
@@ -78,14 +86,12 @@ class Stream:
                     return
             self.next_block = len(part.block_sizes)
 
-    def _row_buffer(self, keep: ExitStack, load: int, spare: int = 0) -> "kernels.RowBuffer":
-        source, width = self.source, self.node.width
-        capacity = max(load, kernels.total_load(1, width))
-        # Beyond the load come an index's starts, or the longest row while it is unpacked.
-        longest_row = min(self._largest_block // 2, len(source.key_map or ()))
-        size = capacity + spare + 4 * max(longest_row, width) + 4 * KIB
-        buffer = keep.enter_context(self.context.resources.memory.allocate(size, "a conditional database"))
-        return kernels.RowBuffer(buffer.view, capacity, source.key_map, source.required, source.owned)
+    def _capacity(self, load: int) -> int:
+        return max(load, kernels.total_load(1, self.node.width))
+
+    def _row_buffer(self, buffer: memoryview, load: int) -> "kernels.RowBuffer":
+        source = self.source
+        return kernels.RowBuffer(buffer, self._capacity(load), source.key_map, source.required, source.owned)
 
     def _fill(
         self, rows: "kernels.RowBuffer", reads: Iterable[Read]

@@ -34,8 +34,9 @@ class SpoolArea:
         self._owners = itertools.count()
 
     def book(self, change: int) -> None:
-        self._book(change)
-        self.resident_bytes += change
+        if change:
+            self._book(change)
+            self.resident_bytes += change
 
     def spool(self) -> "Spool":
         return Spool(self, next(self._owners))
@@ -111,22 +112,24 @@ class Spool:
 
     def append(self, piece: memoryview) -> None:
         with self._area.lock:
-            booked = _resident(len(piece))
-            self._area.book(booked)  # may spill this spool too, so its state is read only afterwards
             last = len(self.block_sizes) - 1
-            if last not in self.resident or self.block_sizes[last] + len(piece) > len(self.resident[last]):
+            fits = last in self.resident and self.block_sizes[last] + len(piece) <= len(self.resident[last])
+            start = self.block_sizes[last] if fits else 0
+            grown = _resident(start + len(piece)) - _resident(start)
+            self._area.book(grown)
+            if fits and last not in self.resident:  # making room has just spilled that block
+                self._area.book(_resident(len(piece)) - grown)
+                fits, start, grown = False, 0, _resident(len(piece))
+            if not fits:
                 last += 1
-                capacity = max(booked, min(BLOCK_BYTES, 4 * self.resident_bytes))
+                capacity = max(grown, mmap.PAGESIZE, min(BLOCK_BYTES, 4 * self.resident_bytes))
                 self.resident[last] = mmap.mmap(-1, capacity, flags=mmap.MAP_PRIVATE)
                 self.block_sizes.append(0)
                 self.checksums.append(0)
-            start = self.block_sizes[last]
-            end = self.block_sizes[last] = start + len(piece)
-            self.resident[last][start:end] = piece
+            self.resident[last][start : start + len(piece)] = piece
+            self.block_sizes[last] += len(piece)
             self.size += len(piece)
-            grown = _resident(end) - _resident(start)
             self.resident_bytes += grown
-            self._area.book(grown - booked)
 
     def resident_block(self, index: int) -> memoryview:
         return memoryview(self.resident[index])[: self.block_sizes[index]]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.search.partners import Partners as Partners
     from ssp_engine.kernels.search.partners import partners_overhead as partners_overhead
     from ssp_engine.kernels.search.router import Router as Router
-    from ssp_engine.kernels.search.router import least_piece as least_piece
+    from ssp_engine.kernels.search.router import least_router_output as least_router_output
     from ssp_engine.kernels.search.row_buffer import RowBuffer as RowBuffer
     from ssp_engine.kernels.search.row_buffer import total_load as total_load
     from ssp_engine.kernels.tree.encoder import encode_link as encode_link

@@ -16,6 +16,7 @@ if not cython.compiled:
         p_u8,
         p_u32,
         p_u64,
+        popcount,
         scramble,
         u32,
         u64,
@@ -35,9 +36,12 @@ if not cython.compiled:
         weight_of,
     )
 
+EXACT_CANDIDATES = cython.declare(cython.const[i64], 30)
+
 # How rows are cut down. The workspace's table has a `key_mapping` for each key that stays.
 Cut = cython.struct(
     first_candidate=i64,  # new keys below this are evidence
+    candidates=i64,
     keep_bare=cython.bint,  # keep rows that have no candidate left
     marks=p_u32,  # a number for each new key, which no row has stamped yet
     stamp=u32,  # the rows are stamped from here on
@@ -48,10 +52,17 @@ Cut = cython.struct(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def key_mapping(new_key: i64, is_candidate: cython.bint) -> i64:
-    """The new key plus one, and above it a positive hash if the key takes part in merging."""
+def key_mapping(new_key: i64, candidate: i64, candidates: i64) -> i64:
+    """The new key plus one, and above it a positive hash if it is a candidate, numbered from 0.
+
+    Few candidates get a bit each, so that equal sums of hashes mean equal sets.
+    """
+    if candidate < 0:
+        return new_key + 1
     mixed: u64 = scramble(new_key + 1)
-    hashed: i64 = scramble(mixed ^ (mixed >> 29)) >> 33 | 1 if is_candidate else 0
+    hashed: i64 = (
+        bit(candidate + 1) if candidates <= EXACT_CANDIDATES else scramble(mixed ^ (mixed >> 29)) >> 33 | 1
+    )
     return hashed << 32 | (new_key + 1)
 
 
@@ -59,11 +70,14 @@ def key_mapping(new_key: i64, is_candidate: cython.bint) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def absorb(kept: p_u32, row: p_u32, cut: Cut, stamp: u32) -> cython.bint:
+def absorb(kept: p_u32, row: p_u32, hashed: u64, cut: Cut, stamp: u32) -> cython.bint:
     """Merges `row` into `kept`, which has the same hash, if their candidates are the same.
 
     Hashes are positive and add up, so it is enough that all of `kept`'s candidates are in `row`.
     """
+    if cut.candidates <= EXACT_CANDIDATES and kept[0] == popcount(hashed >> 1):  # it has no evidence left
+        set_weight(kept, weight_of(kept) + weight_of(row))
+        return True
     place: i64
     for place in range(ROW_HEADER, ROW_HEADER + row[0]):
         cut.marks[row[place]] = stamp
@@ -95,11 +109,23 @@ def merging_size(rows: i64, keys: i64) -> i64:
 @cython.nogil
 @cython.exceptval(check=False)
 def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
-    """Copies rows, cut down. Rows with the same candidates become one, which has the evidence they share."""
-    offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * rows.size))
-    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (kept_keys + ROW_HEADER * rows.size + OVERREAD)))
-    hashes: p_u64 = cython.cast(p_u64, space.arena.take(8 * rows.size))
-    slot_bits: i64 = bits_to_hold(2 * rows.size) | (rows.size == 0)
+    """Copies rows, cut down. Rows with the same candidates become one, which has the evidence they share.
+
+    If the arena has no room for them all it counts on enough of them merging, and gives a size of -1 if not.
+    """
+    most_rows: i64 = rows.size
+    most_keys: i64 = kept_keys
+    while not space.arena.fits(merging_size(most_rows, most_keys)):
+        if not most_rows:
+            return Rows(rows.cells, rows.offsets, -1, 0)
+        most_rows = 3 * most_rows // 4
+        most_keys = 3 * most_keys // 4
+    tight: cython.bint = most_rows < rows.size
+    most_cells: i64 = most_keys + ROW_HEADER * most_rows
+    offsets: p_u32 = cython.cast(p_u32, space.arena.take(4 * most_rows))
+    cells: p_u32 = cython.cast(p_u32, space.arena.take(4 * (most_cells + OVERREAD)))
+    hashes: p_u64 = cython.cast(p_u64, space.arena.take(8 * most_rows))
+    slot_bits: i64 = max(1, bits_to_hold(2 * most_rows))
     slots: p_u32 = cython.cast(p_u32, space.arena.take(4 * bit(slot_bits)))  # a row's number plus one
     memset(slots, 0, 4 * bit(slot_bits))
     table: p_i64 = space.table
@@ -109,6 +135,8 @@ def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
     place: i64
     for index in range(rows.size):
         source: p_u32 = row_at(rows, index)
+        if tight and (size == most_rows or filled + ROW_HEADER + source[0] > most_cells):
+            return Rows(cells, offsets, -1, 0)
         row: p_u32 = cells + filled
         end: i64 = ROW_HEADER
         hashed: u64 = cut.keep_bare
@@ -124,7 +152,9 @@ def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
         slot: u64 = scramble(hashed) >> (64 - slot_bits)
         while slots[slot]:
             other: i64 = slots[slot] - 1
-            if hashes[other] == hashed and absorb(cells + offsets[other], row, cut, cut.stamp + index):
+            if hashes[other] == hashed and absorb(
+                cells + offsets[other], row, hashed, cut, cut.stamp + index
+            ):
                 break
             slot = (slot + 1) & (bit(slot_bits) - 1)
         if not slots[slot]:
@@ -153,14 +183,17 @@ def kept_keys_of(child: p_Frame, first: i64) -> i64:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def project_rows(space: Workspace, child: p_Frame, kept_keys: i64) -> Rows:
+def project_rows(space: Workspace, child: p_Frame) -> Rows:
     """The child's rows, cut to its columns and merged, with each column's place as its key."""
     marks: p_u32 = cython.cast(p_u32, space.arena.take(4 * child.width))
     memset(marks, 0, 4 * child.width)
+    candidates: i64 = child.width - child.evidence
     place: i64
     for place in range(child.width):
-        space.table[child.columns[place].key] = key_mapping(place, place >= child.evidence)
-    merged: Rows = merge_rows(space, child.rows, kept_keys, Cut(child.evidence, False, marks, 1))
+        space.table[child.columns[place].key] = key_mapping(place, place - child.evidence, candidates)
+    merged: Rows = merge_rows(
+        space, child.rows, kept_keys_of(child, 0), Cut(child.evidence, candidates, False, marks, 1)
+    )
     space.clear_table(child)
     return merged
 
@@ -169,12 +202,12 @@ def project_rows(space: Workspace, child: p_Frame, kept_keys: i64) -> Rows:
 @cython.nogil
 @cython.exceptval(check=False)
 def build_array(space: Workspace, child: p_Frame) -> cython.bint:
-    keys: i64 = kept_keys_of(child, 0)
-    if not space.arena.fits(merging_size(child.rows.size, keys) + index_size(keys, 2 * child.width)):
+    if not space.arena.fits(4 * child.width):
         return False
-    child.index = index_rows(
-        space.arena, project_rows(space, child, keys), child.evidence, child.width, False, cython.NULL
-    )
+    merged: Rows = project_rows(space, child)
+    if merged.size < 0 or not space.arena.fits(index_size(merged.keys, child.width)):
+        return False
+    child.index = index_rows(space.arena, merged, child.evidence, child.width, False, cython.NULL)
     number_columns(child)
     return True
 

@@ -71,12 +71,12 @@ class RowCutter:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def cut_by_table(self, rows: Rows, first_candidate: i64, keep_bare: cython.bint) -> Rows:
+    def cut_by_table(self, rows: Rows, first_candidate: i64, candidates: i64, keep_bare: cython.bint) -> Rows:
         """Keeps the keys that have a `key_mapping` in the workspace's table."""
         if self.stamp > NONE - ROWS_PER_SLICE:
             memset(self.marks, 0, 4 * self.width)
             self.stamp = 1
-        cut: Cut = Cut(first_candidate, keep_bare, self.marks, self.stamp)
+        cut: Cut = Cut(first_candidate, candidates, keep_bare, self.marks, self.stamp)
         self.stamp += rows.size
         return merge_rows(self.space, rows, rows.keys, cut)
 
@@ -86,17 +86,20 @@ class RowCutter:
     def cut_to_partners(self, rows: Rows, found: Partners, key: i64, keep_bare: cython.bint) -> Rows:
         size: i64 = found.pairings[key].partners
         partners: p_u32 = found.lists + (found.ends[key] - size)
+        candidates: i64 = found.pairings[key].later_partners
         place: i64
         if size <= WORD_BITS:
             for place in range(size):
                 self.narrow.columns[place].key = partners[place]
             self.narrow.width = size
-            self.narrow.evidence = size - found.pairings[key].later_partners
+            self.narrow.evidence = size - candidates
             self.merge_as_words(rows, keep_bare)
             return self.spell_out(partners)
         for place in range(size):
-            self.space.table[partners[place]] = key_mapping(partners[place], partners[place] > key)
-        merged: Rows = self.cut_by_table(rows, key, keep_bare)
+            self.space.table[partners[place]] = key_mapping(
+                partners[place], place - (size - candidates), candidates
+            )
+        merged: Rows = self.cut_by_table(rows, key, candidates, keep_bare)
         for place in range(size):
             self.space.table[partners[place]] = 0
         return merged

@@ -1,4 +1,4 @@
-"""Sends a batch's rows on to waiting conditional databases, packed, one piece at a time.
+"""Sends a batch's rows on to waiting conditional databases, packed, in pieces.
 
 Push-right sends each row whole to the queue of its next candidate. Delivery gives each candidate its own
 rows, cut to its frequent partners and merged, with itself as their owner.
@@ -32,14 +32,31 @@ PROJECT = cython.declare(cython.const[i64], 2)
 ALL_ROWS = cython.declare(cython.const[i64], 2)
 
 
-def least_piece(width: i64) -> int:
-    return 2 * PACKED_HEADER_CELLS + 4 * width
+# The output holds a table of pieces, and then their rows.
+MAX_PIECES = cython.declare(cython.const[i64], 1024)
+# Half a block of a spool, so that pieces fill blocks well.
+PIECE_CELLS = cython.declare(cython.const[i64], 60_000)
+
+Piece = cython.struct(queue=i64, start=i64, end=i64, load=i64)
+p_Piece = cython.typedef(cython.pointer[Piece])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def piece_cells(width: i64) -> i64:
+    return max(PIECE_CELLS, PACKED_HEADER_CELLS + 2 * width)
+
+
+def least_router_output(width: i64) -> int:
+    return MAX_PIECES * cython.sizeof(Piece) + 2 * piece_cells(width)
 
 
 @cython.final
 @cython.cclass
 class Router:
-    """Choose a way of routing once. Then for each batch call `begin`, and `next_piece` until it gives None.
+    """Choose a way of routing once. Then for each batch call `begin`, and `next_pieces` until it gives none.
 
     Queue q takes the keys from `borders[q]` up to `borders[q + 1]`.
     """
@@ -49,19 +66,20 @@ class Router:
     width: i64
     borders: p_u32
     queues: i64
+    pieces: p_Piece
     output: p_u16
     output_cells: i64
     mode: i64
     partners: Partners
     wanted: p_u8  # for delivery, which rows each key gets
     first_candidate: i64  # for projection
+    candidates: i64
     owned: cython.bint  # whether the rows that go out are
     index: Index  # of the batch: by queue, or for delivery by key
     cursor: i64  # the index's current list
     waiting: Rows  # the rest of that list
     ready: Rows  # rows that only need packing
     queue: i64
-    piece_load: i64
 
     def __init__(self, arena: memoryview, output: memoryview, width: i64, borders: memoryview) -> None:
         self.buffers = [output, borders]
@@ -71,6 +89,7 @@ class Router:
         self.queues = len(borders) - 1
         self.output = cython.cast(p_u16, address_of(output))
         self.output_cells = len(output) // 2
+        self.pieces = cython.cast(p_Piece, self.output)
         self.mode = PUSH_RIGHT
 
     def deliver(self, partners: Partners, wanted: object) -> None:
@@ -83,8 +102,9 @@ class Router:
         """Sends all rows to queue 0, merged, with `keys[place]` renamed to `place` and other keys dropped."""
         self.mode = PROJECT
         self.first_candidate = evidence
+        self.candidates = len(keys) - evidence
         for place, key in enumerate(keys):
-            self.cutter.space.table[key] = key_mapping(place, place >= evidence)
+            self.cutter.space.table[key] = key_mapping(place, place - evidence, self.candidates)
 
     def begin(self, batch: RowBuffer) -> None:
         with cython.nogil:
@@ -103,11 +123,21 @@ class Router:
             else:
                 self.waiting = rows
 
-    def next_piece(self) -> tuple[int, int, int] | None:
-        """The queue, size and load of the piece that is now in the output buffer."""
+    def next_pieces(self) -> list[tuple[int, int, int, int]]:
+        """The queue, the start and end in the output buffer, and the load of each of some pieces."""
+        size: i64 = 0
+        start: i64 = MAX_PIECES * cython.sizeof(Piece) // 2
         with cython.nogil:
-            cells: i64 = self.fill_piece()
-        return (self.queue, 2 * cells, self.piece_load) if cells else None
+            while size < MAX_PIECES and start + piece_cells(self.width) <= self.output_cells:
+                self.pieces[size] = self.fill_piece(start)
+                if self.pieces[size].end == start:
+                    break
+                start = self.pieces[size].end
+                size += 1
+        pieces: p_Piece = self.pieces
+        return [
+            (pieces[i].queue, 2 * pieces[i].start, 2 * pieces[i].end, pieces[i].load) for i in range(size)
+        ]
 
     @cython.cfunc
     @cython.inline
@@ -149,14 +179,15 @@ class Router:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def fill_piece(self) -> i64:
-        out: p_u16 = self.output
+    def fill_piece(self, start: i64) -> Piece:
+        first: p_u16 = self.output + start
+        out: p_u16 = first
         wide: cython.bint = self.width > 0x10000
-        self.piece_load = 0
-        while self.ready.size or self.prepare(out != self.output):
+        load: i64 = 0
+        while self.ready.size or self.prepare(out != first):
             row: p_u32 = row_at(self.ready, 0)
             length: i64 = row[0] + (self.mode == DELIVER)
-            if (out - self.output) + PACKED_HEADER_CELLS + 2 * length > self.output_cells:
+            if (out - first) + PACKED_HEADER_CELLS + 2 * length > piece_cells(self.width):
                 break
             weight: i64 = weight_of(row)
             keys: p_u32 = row + ROW_HEADER
@@ -164,9 +195,9 @@ class Router:
                 keys -= 1
                 keys[0] = self.cursor  # over the weight, which has been read
             out = pack_row(out, keys, length, weight, wide)
-            self.piece_load += load_of(length, self.owned)
+            load += load_of(length, self.owned)
             self.ready = rows_after(self.ready, 1)
-        return out - self.output
+        return Piece(self.queue, start, out - self.output, load)
 
     @cython.cfunc
     @cython.nogil
@@ -210,7 +241,7 @@ class Router:
         rows: Rows = self.cutter.take_slice(self.waiting)
         self.waiting = rows_after(self.waiting, rows.size)
         if self.mode == PROJECT:
-            return self.cutter.cut_by_table(rows, self.first_candidate, False)
+            return self.cutter.cut_by_table(rows, self.first_candidate, self.candidates, False)
         return self.cutter.cut_to_partners(
             rows, self.partners, self.cursor, self.wanted[self.cursor] == ALL_ROWS
         )
