@@ -7,7 +7,7 @@ from ssp_storage.spool import SpoolArea
 
 PARTITIONS_SHARE = 0.5
 ARENAS_SHARE = 0.3
-BATCHES_SHARE = 0.2
+BATCHES_SHARE = 0.4
 QUEUES_SHARE = 0.1  # for the partly filled last page of each
 
 # With less than this for each, fewer threads do better.
@@ -18,8 +18,8 @@ LEAST_MEMORY = spill.RESIDENT_COST + THREAD_ROOM
 
 # Offsets within a partition are 32 bits, and no single step on one this large takes long.
 MAX_PARTITION = 1024 * MIB
-# A batch's rows are visited once for each of their keys, so a batch should stay in the processor's cache.
-MAX_BATCH = 12 * MIB
+# A larger batch merges more rows, but its rows are visited once for each key, and fall out of cache.
+MAX_BATCH = 20 * MIB
 QUEUE_COST = 5 * KIB
 MAX_QUEUES = 4096
 
@@ -53,9 +53,14 @@ class Allowance:
         return min(MAX_BATCH, int(self._shared * BATCHES_SHARE) // self.threads)
 
     @property
+    def counting_batch(self) -> int:
+        """Smaller, since counting merges no rows, and counters have a better use for the room."""
+        return self.batch // 2
+
+    @property
     def pairs(self) -> int:
         """For counters and frequent pairs, beside the batches that are counted."""
-        return int(self._shared * 0.9) - self.batch * self.threads
+        return int(self._shared * 0.9) - self.counting_batch * self.threads
 
     @property
     def queues(self) -> int:

@@ -99,6 +99,6 @@ class PairCounting:
         source = self._level.source.keeping(bytes(keys.start) + b"\1" * (node.width - keys.start))
         stream = Stream(self._context, node, source, self._allowance)
         for _ in stream.stints(kept.load_counters(keys, counters)):
-            stream.share(count, self._reporter(keys))
+            stream.share(count, self._reporter(keys), batch=self._allowance.counting_batch)
             if not stream.has_ended:
                 kept.save_counters(keys, counters, stream.next_block)

@@ -21,8 +21,8 @@ def route(
     memory = context.resources.memory
     borders = array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
     # Room for a whole batch's output lets a thread work on while another one spills.
-    output_room = min(source.load, stream.allowance.batch) // 2
-    cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
+    output_room = min(source.load, stream.allowance.batch) // 3
+    cutting_room = min(2 * source.load, stream.allowance.batch // 3) if configure else 0
 
     def work(batches: Batches) -> None:
         with (
@@ -36,6 +36,7 @@ def route(
                 router.begin(batch)
                 while pieces := router.next_pieces():
                     context.resources.control.check()
+                    memory.reconcile()
                     with context.stack.area.lock:
                         for index, start, end, load in pieces:
                             queues[index].spool.append(output.view[start:end])

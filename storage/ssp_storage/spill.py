@@ -1,7 +1,6 @@
 """Spilled blocks in an LMDB environment of their own, with its resident pages kept within a fixed cost."""
 
 import shutil
-import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -30,15 +29,14 @@ DELETES_PER_COMMIT = 8
 RESIDENT_COST = 10 * MIB
 
 NOTE_NAME = "kept"
-_KEY = struct.Struct(">QIH")  # owner, block, part: big-endian, so that keys sort as numbers
 
-BlockId = tuple[int, int]  # an owner, and the block's index within it
 Change = tuple[bytes, memoryview | None]  # a key, and its value or None to delete it
 
 
-def _parts(block: BlockId, size: int) -> Iterator[tuple[bytes, slice]]:
-    for part, start in enumerate(range(0, size, VALUE_BYTES)):
-        yield _KEY.pack(*block, part), slice(start, start + VALUE_BYTES)
+def _parts(ticket: int, size: int) -> Iterator[tuple[bytes, slice]]:
+    """A block's values have the keys from its ticket on. Those only ascend, so a write touches few pages."""
+    for key, start in enumerate(range(0, size, VALUE_BYTES), ticket):
+        yield key.to_bytes(8, "big"), slice(start, start + VALUE_BYTES)
 
 
 class SpillFile:
@@ -53,25 +51,30 @@ class SpillFile:
         self._map_size = 16 * MIB  # counts against `ulimit -v`, so it starts small
         self._resident_when_unmapped = 0
         self._file_size = 0
+        self._next_key = 0
 
-    def write(self, blocks: Iterable[tuple[BlockId, memoryview]]) -> None:
+    def write(self, blocks: Iterable[memoryview]) -> list[int]:
+        """Returns a ticket for each block."""
+        tickets, size = [], 0
         pending: list[Change] = []
-        size = 0
-        for block, data in blocks:
-            self.written_bytes += len(data)
-            for key, part in _parts(block, len(data)):
-                pending.append((key, data[part]))
-                size += len(data[part]) + LMDB_PAGE  # each value also dirties a page of the index
+        for block in blocks:
+            self.written_bytes += len(block)
+            tickets.append(self._next_key)
+            for key, part in _parts(tickets[-1], len(block)):
+                pending.append((key, block[part]))
+                self._next_key += 1
+                size += len(block[part]) + LMDB_PAGE  # a value takes whole pages
                 if size >= COMMIT_BYTES:
                     self._commit_within_limit(pending, size)
                     pending, size = [], 0
         if pending:
             self._commit_within_limit(pending, size)
+        return tickets
 
-    def read(self, block: BlockId, into: memoryview) -> None:
+    def read(self, ticket: int, into: memoryview) -> None:
         import lmdb
 
-        for key, part in _parts(block, len(into)):
+        for key, part in _parts(ticket, len(into)):
             try:
                 with self._open().begin(buffers=True) as transaction:
                     into[part] = transaction.get(key, b"")
@@ -79,9 +82,9 @@ class SpillFile:
                 raise DamagedStoreError(self.folder, "a spilled block is missing") from error
             self._unmap_if_grown()
 
-    def delete(self, blocks: Iterable[tuple[BlockId, int]]) -> None:
-        """Frees blocks, given with their sizes, for later writes to reuse."""
-        keys = (key for block, size in blocks for key, _ in _parts(block, size))
+    def delete(self, blocks: Iterable[tuple[int, int]]) -> None:
+        """Frees blocks, given as tickets and sizes, for later writes to reuse."""
+        keys = (key for ticket, size in blocks for key, _ in _parts(ticket, size))
         while some := list(islice(keys, DELETES_PER_COMMIT)):
             self._commit([(key, None) for key in some])
 
@@ -92,7 +95,8 @@ class SpillFile:
     def keep(self, note: dict[str, Any]) -> None:
         """Lets a later process take up what has been written, and the note."""
         write_document(
-            self.folder / NOTE_NAME, {"boot": psutil.boot_time(), "size": self._file_size, "note": note}
+            self.folder / NOTE_NAME,
+            {"boot": psutil.boot_time(), "size": self._file_size, "next_key": self._next_key, "note": note},
         )
 
     def take_up(self) -> dict[str, Any] | None:
@@ -105,7 +109,7 @@ class SpillFile:
             size = (self.folder / "data.mdb").stat().st_size
             if not self.is_open and abs(kept["boot"] - psutil.boot_time()) < 2 and size >= kept["size"]:
                 self._map_size += size // MIB * MIB
-                self._file_size = size
+                self._file_size, self._next_key = size, kept["next_key"]
                 self._disk.adopt(size)
                 import lmdb
 

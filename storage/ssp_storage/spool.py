@@ -31,7 +31,6 @@ class SpoolArea:
         self.resident_bytes = 0
         self._book = book
         self.lock = threading.RLock()
-        self._owners = itertools.count()
 
     def book(self, change: int) -> None:
         if change:
@@ -39,7 +38,7 @@ class SpoolArea:
             self.resident_bytes += change
 
     def spool(self) -> "Spool":
-        return Spool(self, next(self._owners))
+        return Spool(self)
 
     def spill(self, spools: Iterable["Spool"], wanted: int) -> int:
         """Spills the spools, in the order given, until `wanted` bytes are free. Returns how many are."""
@@ -50,8 +49,9 @@ class SpoolArea:
                     break
                 chosen.append((spool, index))
                 freed += _resident(spool.block_sizes[index])
-            self.file.write(((spool.owner, index), spool.resident_block(index)) for spool, index in chosen)
-            for spool, index in chosen:
+            tickets = self.file.write(spool.resident_block(index) for spool, index in chosen)
+            for (spool, index), ticket in zip(chosen, tickets, strict=True):
+                spool.tickets[index] = ticket
                 spool.checksums[index] = zlib.crc32(spool.resident_block(index))
                 del spool.resident[index]
                 spool.resident_bytes -= _resident(spool.block_sizes[index])
@@ -62,19 +62,18 @@ class SpoolArea:
         """Spills the spools whole, so that a later process can take them up as they are now."""
         with self.lock:
             self.spill(spools, self.resident_bytes)
-            listed = [(each.owner, each.block_sizes.tobytes(), each.checksums.tobytes()) for each in spools]
+            listed = [[bytes(column) for column in each.columns()] for each in spools]
             self.file.keep({"spools": listed, "note": note})
 
     def take_up(self) -> tuple[list["Spool"], dict[str, Any]] | None:
-        """The spools that were kept last, and their note. It must come before any other spool is made."""
+        """The spools that were kept last, and their note. It must come before any other spool spills."""
         if (kept := self.file.take_up()) is None:
             return None
-        spools = [Spool(self, owner) for owner, _, _ in kept["spools"]]
-        for spool, (_, sizes, checksums) in zip(spools, kept["spools"], strict=True):
-            spool.block_sizes.frombytes(sizes)
-            spool.checksums.frombytes(checksums)
+        spools = [Spool(self) for _ in kept["spools"]]
+        for spool, saved in zip(spools, kept["spools"], strict=True):
+            for column, content in zip(spool.columns(), saved, strict=True):
+                column.frombytes(content)
             spool.size, spool.inherited = sum(spool.block_sizes), len(spool.block_sizes)
-        self._owners = itertools.count(max(spool.owner for spool in spools) + 1)
         return spools, kept["note"]
 
     def scatter(self, data: memoryview, ends: Sequence[int], spools: Sequence["Spool"]) -> None:
@@ -88,27 +87,20 @@ class SpoolArea:
 class Spool:
     """A `Blocks` that grows. An appended piece is never split between two blocks."""
 
-    __slots__ = (
-        "_area",
-        "block_sizes",
-        "checksums",
-        "inherited",
-        "owner",
-        "resident",
-        "resident_bytes",
-        "size",
-    )
-
-    def __init__(self, area: SpoolArea, owner: int) -> None:
+    def __init__(self, area: SpoolArea) -> None:
         self._area = area
-        self.owner = owner
         self.size = 0
         self.block_sizes = array("I")
-        self.checksums = array("I")  # of the spilled blocks
+        self.tickets = array("Q")  # like the checksums, set when a block spills
+        self.checksums = array("I")
         self.inherited = 0  # the blocks that an earlier process wrote. Only those are checked
         # Each block is a mapping of its own: its untouched end costs nothing, and dropping it frees it all.
         self.resident: dict[int, mmap.mmap] = {}
         self.resident_bytes = 0
+
+    def columns(self) -> "tuple[array[int], ...]":
+        """What is known of each block."""
+        return self.block_sizes, self.tickets, self.checksums
 
     def append(self, piece: memoryview) -> None:
         with self._area.lock:
@@ -124,8 +116,8 @@ class Spool:
                 last += 1
                 capacity = max(grown, mmap.PAGESIZE, min(BLOCK_BYTES, 4 * self.resident_bytes))
                 self.resident[last] = mmap.mmap(-1, capacity, flags=mmap.MAP_PRIVATE)
-                self.block_sizes.append(0)
-                self.checksums.append(0)
+                for column in self.columns():
+                    column.append(0)
             self.resident[last][start : start + len(piece)] = piece
             self.block_sizes[last] += len(piece)
             self.size += len(piece)
@@ -139,7 +131,7 @@ class Spool:
             if index in self.resident:
                 into[:] = self.resident_block(index)
             else:
-                self._area.file.read((self.owner, index), into)
+                self._area.file.read(self.tickets[index], into)
         if index < self.inherited and zlib.crc32(into) != self.checksums[index]:
             raise DamagedStoreError(self._area.file.folder, "a spilled block fails its checksum")
 
@@ -149,9 +141,10 @@ class Spool:
             if reuse_disk:
                 blocks = enumerate(self.block_sizes)
                 self._area.file.delete(
-                    ((self.owner, i), size) for i, size in blocks if i not in self.resident
+                    (self.tickets[i], size) for i, size in blocks if i not in self.resident
                 )
             self.resident = {}
             self._area.book(-self.resident_bytes)
             self.size = self.resident_bytes = self.inherited = 0
-            self.block_sizes, self.checksums = array("I"), array("I")
+            for column in self.columns():
+                del column[:]

@@ -58,25 +58,27 @@ def jobs(monkeypatch):
 
 class RecordingFile:
     def __init__(self):
-        self.owners = []
+        self.blocks = []
 
     def write(self, blocks):
-        self.owners += [owner for (owner, _), _ in blocks]
+        return [self.blocks.append(bytes(block)) or 0 for block in blocks]
 
 
 def test_spills_go_from_bottom_to_top_and_from_right_to_left():
     file = RecordingFile()
     stack = ActiveStack(SpoolArea(file, lambda change: None))
     bottom, top = (Level(None, Source([], 0), stack.new_queues([range(1)] * 3)) for _ in range(2))
-    for queue in bottom.queues + top.queues:
-        queue.spool.append(memoryview(b"rows"))
-    expected = [queue.spool.owner for queue in bottom.queues[::-1] + top.queues[::-1]]
+    for queue, name in zip(
+        bottom.queues + top.queues, [b"b0", b"b1", b"b2", b"t0", b"t1", b"t2"], strict=True
+    ):
+        queue.spool.append(memoryview(name))
+    expected = [b"b2", b"b1", b"b0", b"t2", b"t1", b"t0"]
     with stack.pushed(bottom), stack.pushed(top):
         stack.reclaim(1)
-        assert file.owners == expected[:2]  # more than the one byte asked for, but not everything
+        assert file.blocks == expected[:2]  # more than the one byte asked for, but not everything
         while stack.reclaim(1):
             pass
-    assert file.owners == expected
+    assert file.blocks == expected
 
 
 @pytest.mark.parametrize("strategy", ["static", "dynamic"])
