@@ -71,7 +71,7 @@ class LevelSearch:
             if delivery is None:
                 return False
             stream = self._stream(level.source.keeping(delivery.paired))
-            first_block = take_up_delivery(context, level)
+            first_block = take_up_delivery(context, level, unfinished)
             if first_block is None:
                 volumes = delivery.volumes[keys.start :]
                 most = min(MAX_DELIVERY_QUEUES, stream.allowance.queues // 2)
@@ -80,7 +80,7 @@ class LevelSearch:
             for stint, _ in enumerate(stream.stints(first_block or 0)):
                 route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
                 if stint or first_block or not stream.has_ended:  # one short pass is not worth keeping
-                    keep_delivery(context, level, stream.next_block)
+                    keep_delivery(context, level, unfinished, stream.next_block)
         self._retire(sum(queue.keys.stop <= keys.start for queue in level.queues), owned=True)
         return True
 

@@ -174,6 +174,18 @@ def test_delivered_rows_that_cannot_be_trusted_are_delivered_again(
     assert found.spilled > 0
 
 
+@pytest.mark.unforced
+def test_a_delivery_for_the_last_keys_does_not_serve_a_search_that_starts_again(
+    long_passes, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
+        patch.setattr(miner, "EFFORT", 1)
+        search(long_passes, tmp_path, threads=1, control=StopsAfter(400), routing="push-right")
+    stop_once_delivered(long_passes, tmp_path, monkeypatch)
+    (tmp_path / "checkpoint").unlink()
+    assert search(long_passes, tmp_path, routing="deliver").tree == reference_tree(long_passes)
+
+
 def test_a_changed_delivered_row_is_noticed(long_passes, tmp_path, monkeypatch):
     stop_once_delivered(long_passes, tmp_path, monkeypatch)
     with (
