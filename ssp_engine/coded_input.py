@@ -45,3 +45,4 @@ class CodedInput:
     highest_count: int  # of any item, frequent or not
     min_count: int
     summary: dict[str, Any]  # what was read, for the closing summary and the manifest
+    edition: int = 0  # changes whenever the input is read afresh, which may order the blocks differently

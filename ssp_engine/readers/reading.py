@@ -180,6 +180,7 @@ class _Reading:
             ranking.number(scratch.view, ledger.figure("rare_words"), item_of_code, frequent)
         self._settle_doubt(frequent)
         ledger.state |= {"stage": FINISHED, "position": None, "sizes": sizes}
+        ledger.state["edition"] = int.from_bytes(os.urandom(7))
         if self.source.size is None:
             ledger.state["digest"] = self._digest(item_of_code, frequent)
         parts = [memoryview(part) for part in _parts(item_of_code, frequent)]
@@ -246,6 +247,7 @@ class _Reading:
             highest_count=self._highest_count(frequent),
             min_count=ledger.state["min_count"],
             summary=summary,
+            edition=ledger.state["edition"],
         )
 
 

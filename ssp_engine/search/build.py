@@ -44,7 +44,7 @@ def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, 
     )
     with memory.reserve(root_size, "the frequent items"):
         root = root_level(coded)
-        ledger = Ledger(resources, page_file, root.node, [coded.min_count, options.max_len])
+        ledger = Ledger(resources, page_file, root.node, [coded.edition, coded.min_count, options.max_len])
         with closing(ledger.pages), _stopping_resumably(ledger, resources, coded.min_count):
             with resources.spool_area("spill") as area:
                 stack = ActiveStack(area)

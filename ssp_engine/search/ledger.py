@@ -139,7 +139,7 @@ class Ledger:
                 return saved
         with suppress(FileNotFoundError):
             (self._resources.scratch / CHECKPOINT_NAME).unlink()
-            self._resources.control.note("The checkpoint is damaged, so the search starts again.")
+            self._resources.control.note("The work kept earlier is damaged, so the search starts again.")
         return None
 
     def _check_pages(self, page_file: Path, pages: int) -> None:

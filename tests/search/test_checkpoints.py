@@ -1,9 +1,11 @@
 """A stopped search goes on from its checkpoint, under any other settings, to the same tree."""
 
+import dataclasses
 import itertools
 import os
 import random
 import re
+from types import SimpleNamespace
 
 import lmdb
 import pytest
@@ -142,6 +144,18 @@ def test_short_attempts_get_through_long_passes(long_passes, tmp_path):
             stopped_in.add(control.phase)
     assert stopped_in >= {"counting pairs", "routing"}
     assert found.tree == reference_tree(long_passes)
+
+
+@pytest.mark.parametrize("reports", [20, 140])
+def test_a_pass_does_not_go_on_in_input_that_was_read_afresh(reports, long_passes, tmp_path):
+    with pytest.raises(StoppedError):
+        search(long_passes, tmp_path, control=StopsAtReport(reports), routing="deliver")
+    rows = long_passes.rows
+    backwards = SimpleNamespace(
+        block_sizes=rows.block_sizes[::-1], read_block=lambda index, into: rows.read_block(~index, into)
+    )
+    afresh = dataclasses.replace(long_passes, rows=backwards, edition=1)
+    assert search(afresh, tmp_path, routing="deliver").tree == reference_tree(long_passes)
 
 
 def stop_once_delivered(coded, folder, monkeypatch):
