@@ -45,6 +45,22 @@ def test_a_small_budget_gives_the_same_answers_and_all_of_it_back(sparse):
     assert {items for items, _ in answers[0][0]} == {tuple(sorted(basket)) for basket in baskets}
 
 
+def test_a_cursor_whose_growth_is_refused_forgets_and_goes_on(sparse, monkeypatch):
+    folder, baskets = sparse
+    questions = [basket[:2] for basket in baskets] * 2
+    roomy, tight = (StoredTree(folder, MemoryManager()) for _ in range(2))
+    count_of(tight, questions[0])
+    refused = []
+
+    def refuse(size, purpose):
+        refused.append(size)
+        raise MemoryBudgetError(purpose)
+
+    monkeypatch.setattr(tight.memory, "allocate", refuse)
+    assert [count_of(tight, each) for each in questions] == [count_of(roomy, each) for each in questions]
+    assert refused
+
+
 def test_more_ranked_rules_than_the_budget_holds_are_refused(sparse):
     tree = StoredTree(sparse[0], MemoryManager(16 * MIB))
     with pytest.raises(MemoryBudgetError, match="smaller --top"):

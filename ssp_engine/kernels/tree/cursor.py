@@ -10,6 +10,8 @@ from typing import Any
 import cython
 from cython.cimports.libc.string import memchr, memcpy
 
+from ssp_engine.errors import MemoryBudgetError
+
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, lowest_bit, p_u8, p_u32, p_u64, u32, u64
     from ssp_engine.kernels.tree.layout import (
@@ -37,7 +39,7 @@ LOW_BITS = cython.declare(cython.const[u64], cython.cast(u64, 0x0101010101010101
 
 # A nearly full array grows if the budget would then still have this many times the epoch's bytes to spare.
 SPARE_EPOCHS = cython.declare(cython.const[i64], 3)
-# It grows whatever the budget says after an epoch this short, as forgetting then gains nothing.
+# It grows with nothing to spare after an epoch this short, as forgetting then gains little.
 FEWEST_STEPS = cython.declare(cython.const[i64], 16)
 
 # Python gets a turn after this many calls of `tidy`, so that a signal ends a long silent query.
@@ -309,13 +311,16 @@ class Cursor:
         decoded: i64 = (
             self.footprint() - (ROOT + 1 + self.item_count) * cython.sizeof(Entry) - self.root_details
         )
-        affordable: cython.bint
+        worthwhile: cython.bint = self.steps - self.epoch_start >= FEWEST_STEPS
         with cython.gil:
-            affordable = self.memory.available >= 2 * size + SPARE_EPOCHS * decoded
-        if not affordable and self.steps - self.epoch_start >= FEWEST_STEPS:
-            self.forget()
-            return 0
-        return self.grow_entries() if self.short_of_entries() else self.details.hold(size + 1)
+            if worthwhile and self.memory.available < 2 * size + SPARE_EPOCHS * decoded:
+                self.forget()
+                return 0
+            try:
+                return self.grow_entries() if self.short_of_entries() else self.details.hold(size + 1)
+            except MemoryBudgetError:  # another thread may have been quicker
+                self.forget()
+        return 0
 
     @cython.cfunc
     @cython.nogil
@@ -323,8 +328,10 @@ class Cursor:
     def grow_entries(self) -> cython.int:
         self.entry_space.hold((self.capacity + 1) * cython.sizeof(Entry))
         self.entries = cython.cast(p_Entry, self.entry_space.base)
-        self.capacity = self.entry_space.size // cython.sizeof(Entry)
-        return self.tags.hold(self.capacity + 8)  # eight tags are read at once
+        capacity: i64 = self.entry_space.size // cython.sizeof(Entry)
+        self.tags.hold(capacity + 8)  # eight tags are read at once
+        self.capacity = capacity
+        return 0
 
     @cython.cfunc
     @cython.nogil

@@ -1,9 +1,12 @@
 """The tree's bytes by offset: through the directory to a page, and through a bounded cache to the file."""
 
+from contextlib import suppress
 from typing import Any
 
 import cython
 from cython.cimports.libc.string import memcpy
+
+from ssp_engine.errors import MemoryBudgetError
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
@@ -151,9 +154,10 @@ class PageCache:
         wanted: i64 = min(2 * self.frame_count, MOST_FRAMES, self.file.pages)
         affordable = GROWTH_HEADROOM * self.frames.size <= self.memory.available
         if wanted > self.frame_count and 4 * self.rereads >= self.frame_count and affordable:
-            self.frames.move_to(wanted * self.page_size)
-            self.frame_pages.hold(8 * wanted)
-            self.frame_count = wanted
-        else:
+            with suppress(MemoryBudgetError):  # another thread may have been quicker
+                self.frame_pages.hold(8 * wanted)
+                self.frames.move_to(wanted * self.page_size)
+                self.frame_count = wanted
+        if self.next_frame == self.frame_count:
             self.next_frame = 0
         self.rereads = 0
