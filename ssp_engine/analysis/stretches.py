@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 MOST_STRETCHES = 2048
 SECONDS_ALONE = 0.02
-SECONDS_PER_STRETCH = 0.004
+SECONDS_PER_STRETCH = 0.008
 MOST_THREADS = 8
 WAITING_PER_THREAD = 6  # results of up to 1 MiB that are ahead of their turn
 MEMORY_PER_THREAD = 24 * MIB

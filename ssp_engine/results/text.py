@@ -19,10 +19,12 @@ from ssp_engine.results.overlap import usable_threads, work_in_turn
 from ssp_engine.results.writer import Sink, Writer
 
 PURPOSE = "formatting the results"
-# A lane's memory is half for its lines and half for the tails that it keeps. The most holds a whole
+# A lane's memory is half for its lines and up to half for the tails that it keeps. The most holds a whole
 # batch of the longest ordinary lines, so that a lane seldom waits for its turn with rows left to do.
 LEAST_LANE_MEMORY = 256 * KIB
 MOST_LANE_MEMORY = 12 * MIB
+# A tail of few measures is made anew about as fast as it is fetched from beyond the processor's cache.
+TAIL_MEMORY_PER_MEASURE = 512 * KIB
 # A batch that waits for a lane, or is in one.
 BATCH_MEMORY = 2 * MIB
 # One thread runs the query, and one at a time writes, so more lanes than this would only wait.
@@ -85,7 +87,7 @@ class TextWriter(Writer):
             bytes(map(MEASURES.index, self.columns.measures)),
             self.tree.manifest.transactions,
             _power_table(),
-            allocate(size // 2),
+            allocate(min(size // 2, TAIL_MEMORY_PER_MEASURE * max(1, len(self.columns.measures)))),
         )
         layouts = [
             (formats.packed_pieces([joint, self._dialect.separator]), labels.text, labels.ends, labels.slots)

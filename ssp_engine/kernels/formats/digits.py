@@ -149,8 +149,10 @@ def shortest_decimal(bits: u64, powers: p_u64) -> Scientific:
     last: u64 = whole % 10
     past_ten: u64 = last << 60 | fraction >> 4
     rounds_up: u64 = (fraction > bit(63) - (whole & 1)) | ((fraction >> 4) + 2 > reach_down)
-    step: u64 = 0 if past_ten + 2 <= reach_down else last + rounds_up
-    digits: u64 = whole - last + (10 if 10 * bit(60) - past_ten < reach_up else step)
+    # Which ten is in reach, if any, cannot be predicted. So it is chosen by arithmetic.
+    ten_above: u64 = 10 * bit(60) - past_ten < reach_up
+    no_ten: u64 = (past_ten + 2 > reach_down) & (ten_above ^ 1)
+    digits: u64 = whole - last + 10 * ten_above + no_ten * (last + rounds_up)
 
     short: u64 = digits < TEN_TO_16
     digits *= 1 + 9 * short

@@ -26,7 +26,9 @@ def names_in(text: object, ends: object) -> Names:
 @cython.nogil
 @cython.exceptval(check=False)
 def name_start(names: Names, item: u32) -> i64:
-    return names.ends[item - 1] if item else 0
+    """Without a branch, as item 0 is the commonest and would often be mispredicted."""
+    later: i64 = item != 0
+    return names.ends[item - later] & -later
 
 
 def gathered_size(text: object, ends: object, items: memoryview) -> int:

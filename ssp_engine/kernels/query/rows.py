@@ -27,6 +27,7 @@ class Rows:
     draft: p_Row  # the place of the next row
     size: i64
     items: Words
+    consequent_items: i64  # how many of those are in consequents, unless the rows are ranked
     ranked: cython.bint
     ranking: Ranking  # a rank's order is its row
     handed_out: i64
@@ -92,6 +93,7 @@ class Rows:
     def add(self) -> cython.int:
         self.draft.start = self.items.size
         self.items.size += self.draft.antecedent_length + self.draft.consequent_length
+        self.consequent_items += self.draft.consequent_length
         return self.set_size(self.size + 1)
 
     @cython.cfunc
@@ -144,14 +146,16 @@ class Rows:
         end: i64 = self.ranking.size if self.ranked else self.size
         if start == end:
             self.set_size(0)
-            self.items.size = self.ranking.size = self.handed_out = 0
+            self.items.size = self.consequent_items = self.ranking.size = self.handed_out = 0
             return None
         antecedent_items: i64 = 0
         consequent_items: i64 = 0
         stop: i64 = start
-        while stop < end and (
-            not self.ranked or (stop - start < BATCH_ROWS and antecedent_items < BATCH_ITEMS)
-        ):
+        if not self.ranked:
+            stop = end
+            consequent_items = self.consequent_items
+            antecedent_items = self.items.size - consequent_items
+        while stop < end and stop - start < BATCH_ROWS and antecedent_items < BATCH_ITEMS:
             antecedent_items += self.outgoing(stop).antecedent_length
             consequent_items += self.outgoing(stop).consequent_length
             stop += 1
@@ -159,6 +163,7 @@ class Rows:
         self.items.make_room(CHUNK_ITEMS)
         columns: Columns = Columns(stop - start, antecedent_items, consequent_items, rules)
         place: i64
-        for place in range(start, stop):
-            columns.put(place - start, self.outgoing(place), self.items.at)
+        with cython.nogil:
+            for place in range(start, stop):
+                columns.put(place - start, self.outgoing(place), self.items.at)
         return columns

@@ -257,15 +257,19 @@ class RuleSearch:
         roles: p_u8 = self.walk.roles
         itemset: p_u32 = self.itemset.at
         out: p_u32 = self.rows.next_items()
-        length: i64 = 0
+        size: i64 = self.itemset.size
+        moved: i64 = self.splits.chosen.size
         place: i64
-        for place in range(self.splits.chosen.size):
+        for place in range(moved):
             roles[self.confident.at[self.splits.chosen.at[place]]] |= IN_CONSEQUENT
-        for place in range(self.itemset.size):
-            out[length] = itemset[place]
-            length += not roles[itemset[place]] & IN_CONSEQUENT
-        for place in range(self.itemset.size):
-            out[length] = itemset[place]
-            length += roles[itemset[place]] & IN_CONSEQUENT != 0
-            roles[itemset[place]] &= ~IN_CONSEQUENT
+        written: i64 = 0  # of the consequent's items
+        for place in range(size):
+            item: u32 = itemset[place]
+            moves: i64 = roles[item] & IN_CONSEQUENT != 0
+            left: i64 = place - written
+            right: i64 = size - moved + written
+            out[left + moves * (right - left)] = item
+            written += moves
+        for place in range(size - moved, size):
+            roles[out[place]] &= ~IN_CONSEQUENT
         return 0
