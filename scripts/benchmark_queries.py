@@ -4,12 +4,13 @@
 
 The parts are lookups, duckdb, recommend, start-up, size, rules, mlxtend and cap; by default, all.
 `--data` holds the public sets (fimi/ and wild/). `--work` keeps inputs and stores between runs, and
-needs 50 GB free for the largest rule file. Borgelt's fpgrowth and eclat are used if they are on PATH.
+needs 15 GB free for the largest rule file. Borgelt's fpgrowth and eclat are used if they are on PATH.
 """
 
 import argparse
 import compileall
 import gzip
+import os
 import random
 import shutil
 import statistics
@@ -22,6 +23,7 @@ from typing import Any
 
 import ssp_engine as ssp
 from measure import SSP, Measurement, measure
+from ssp_engine.analysis.measures import MEASURES
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGE_STORE = ("chess", 800)  # over 10 million closed itemsets
@@ -39,17 +41,39 @@ MLXTEND_RACES = [("chess", 2550, 80), ("retail", 30, 50), ("T10I4D100K", 100, 80
 HUNDRED_MILLION_RULES = ("chess", 1150, 80)
 PEER_CUT_OFF = 300
 
-MLXTEND_SCRIPT = """
-import sys, pandas
+# The measures that mlxtend writes, but for its representativity, which is always 1.
+MLXTEND_MEASURES = MEASURES[: MEASURES.index("kulczynski") + 1]
+
+MLXTEND_JOB = """
+import pandas
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
-path, count, confidence, out = sys.argv[1:]
-baskets = [line.split() for line in open(path)]
-encoder = TransactionEncoder().fit(baskets)
-frame = pandas.DataFrame(encoder.transform(baskets), columns=encoder.columns_)
-itemsets = fpgrowth(frame, (int(count) - 0.5) / len(baskets), use_colnames=True)
-# A hair less, as mlxtend loses rules that are exactly at the threshold.
-association_rules(itemsets, min_threshold=int(confidence) / 100 - 1e-12).to_csv(out, index=False)
+def job(path, count, confidence, out, store):
+    baskets = [line.split() for line in open(path)]
+    encoder = TransactionEncoder().fit(baskets)
+    frame = pandas.DataFrame(encoder.transform(baskets), columns=encoder.columns_)
+    itemsets = fpgrowth(frame, (count - 0.5) / len(baskets), use_colnames=True)
+    # A hair less, as mlxtend loses rules that are exactly at the threshold.
+    association_rules(itemsets, min_threshold=confidence / 100 - 1e-12).to_csv(out, index=False)
+"""
+OUR_JOB = f"""
+import ssp_engine as ssp
+def job(path, count, confidence, out, store):
+    with ssp.mine(path, output=store, min_count=count) as mined:
+        measures = {MLXTEND_MEASURES}
+        rules = mined.rules(min_confidence=confidence / 100, max_consequent_len=0, measures=measures)
+        rules.write(out, "csv")
+"""
+# Prints a job's seconds without its imports. A first job on two baskets gets the late ones done.
+JOB_TIMER = """
+import pathlib, sys, tempfile, time
+with tempfile.TemporaryDirectory() as folder:
+    pathlib.Path(folder, "in").write_text("1 2 3\\n1 2\\n")
+    job(f"{folder}/in", 1, 50, f"{folder}/out", f"{folder}/store")
+path, count, confidence, out, store = sys.argv[1:]
+start = time.perf_counter()
+job(path, int(count), int(confidence), out, store)
+print(time.perf_counter() - start)
 """
 
 
@@ -81,6 +105,7 @@ class Bench:
         self.work = work
         self.repeats = repeats
         self.out = work / "benchmark-queries.out"
+        self.race_store = work / "race.ssp"
 
     def input(self, name: str) -> Path:
         if name == "groceries":
@@ -99,18 +124,30 @@ class Bench:
         lines = self.input(name).read_text().splitlines()
         return [line.strip().split("," if name == "groceries" else None) for line in lines]
 
-    def best(self, *commands: list[object], cut_off: float | None = None) -> tuple[float, float]:
-        """The least seconds that the commands take one after another, and their peak in MiB."""
+    def rounds(self, *commands: list[object], cut_off: float | None = None) -> list[list[Measurement]]:
+        """Runs the commands one after another, and does it again unless that has become long."""
         rounds: list[list[Measurement]] = []
         while len(rounds) < self.repeats and sum(run.seconds for runs in rounds for run in runs) < 30:
             self.out.unlink(missing_ok=True)
-            shutil.rmtree(self.work / "race.ssp", ignore_errors=True)
+            shutil.rmtree(self.race_store, ignore_errors=True)
             rounds.append([measure(command, cut_off).checked() for command in commands])
+        return rounds
+
+    def best(self, *commands: list[object], cut_off: float | None = None) -> tuple[float, float]:
+        """The least seconds that the commands take together, and their peak in MiB."""
+        rounds = self.rounds(*commands, cut_off=cut_off)
         seconds = min(sum(run.seconds for run in runs) for runs in rounds)
         return seconds, max(run.peak_mib for runs in rounds for run in runs)
 
+    def best_job(self, job: str, name: str, count: int, confidence: int) -> tuple[float, float, float]:
+        """The least seconds of a job in Python, without and with the process's start, and its peak in MiB."""
+        arguments = [self.input(name), count, confidence, self.out, self.race_store]
+        runs = [run for (run,) in self.rounds([sys.executable, "-c", job + JOB_TIMER, *arguments])]
+        best = min(runs, key=lambda run: float(run.stdout))
+        return float(best.stdout), best.seconds, best.peak_mib
+
     def file_to_rules(self, name: str, count: int, confidence: int, *flags: object) -> tuple[float, float]:
-        store = self.work / "race.ssp"
+        store = self.race_store
         return self.best(
             [*SSP, "mine", self.input(name), "-o", store, "--min-count", count, "--quiet"],
             [*SSP, "rules", store, "--min-confidence", f"{confidence}%", "-o", self.out, *flags],
@@ -213,15 +250,19 @@ class Bench:
             )
 
     def mlxtend(self) -> None:
+        """Both write consequents of any length, with mlxtend's measures, as CSV."""
         for name, count, confidence in MLXTEND_RACES:
-            ours, peak = self.file_to_rules(name, count, confidence, "--max-consequent-len", 0)
+            flags = ["--max-consequent-len", 0, "--measures", ",".join(MLXTEND_MEASURES)]
+            command_line, _ = self.file_to_rules(name, count, confidence, *flags)
+            ours, _, peak = self.best_job(OUR_JOB, name, count, confidence)
             lines = lines_in(self.out)
-            script = [sys.executable, "-c", MLXTEND_SCRIPT, self.input(name), count, confidence, self.out]
-            theirs, their_peak = self.best(script)
+            theirs, their_process, their_peak = self.best_job(MLXTEND_JOB, name, count, confidence)
             require_equal([lines, lines_in(self.out)])
             print(
                 f"{name} at {count}, {confidence}%: {lines - 1:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
-                f"mlxtend {theirs:.1f} s and {their_peak:.0f} MiB: {theirs / ours:.0f}x"
+                f"mlxtend {theirs:.1f} s and {their_peak:.0f} MiB: {theirs / ours:.0f}x. "
+                f"Our two commands {command_line:.2f} s, its process {their_process:.1f} s: "
+                f"{their_process / command_line:.0f}x"
             )
 
     def cap(self) -> None:
@@ -229,12 +270,12 @@ class Bench:
         with self.store(name, count) as store:
             command = [*SSP, "rules", store.path, "--min-confidence", f"{confidence}%", "--memory", "128MiB"]
             rules = store.rules(min_confidence=f"{confidence}%").count()
-        for format in ("fimi", "csv"):
+        for format, target in [("fimi", self.out), ("csv", os.devnull)]:  # the CSV would take over 40 GB
+            run = measure([*command, "--format", format, "-o", target]).checked()
+            place = f"{self.out.stat().st_size / 1e9:.1f} GB" if target == self.out else f"to {target}"
             self.out.unlink(missing_ok=True)
-            run = measure([*command, "--format", format, "-o", self.out]).checked()
-            size = self.out.stat().st_size
             print(
-                f"{rules:,} rules as {format}: {size / 1e9:.1f} GB in {run.seconds:.1f} s, "
+                f"{rules:,} rules as {format}, {place}: {run.seconds:.1f} s, "
                 f"peak {run.peak_mib:.0f} MiB of 128"
             )
 
@@ -263,7 +304,7 @@ def main() -> None:
                 getattr(bench, part.replace("-", "_"))()
         finally:
             bench.out.unlink(missing_ok=True)
-            shutil.rmtree(bench.work / "race.ssp", ignore_errors=True)
+            shutil.rmtree(bench.race_store, ignore_errors=True)
 
 
 if __name__ == "__main__":
