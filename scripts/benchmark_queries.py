@@ -39,7 +39,7 @@ RULE_RACES = [
 ]
 MLXTEND_RACES = [("chess", 2550, 80), ("retail", 30, 50), ("T10I4D100K", 100, 80)]
 HUNDRED_MILLION_RULES = ("chess", 1150, 80)
-PEER_CUT_OFF = 300
+PEER_CUT_OFF = 30  # seconds
 
 # The measures that mlxtend writes, but for its representativity, which is always 1.
 MLXTEND_MEASURES = MEASURES[: MEASURES.index("kulczynski") + 1]
@@ -238,7 +238,7 @@ class Bench:
             rules = lines_in(self.out)
             with_all, _ = self.file_to_rules(name, count, confidence, "--format", "csv")
             flags = ["-tr", "-o", "-m2", f"-s-{count}", f"-c{confidence}", "-v (%a, %c, %l)"]
-            theirs, outcome = float(PEER_CUT_OFF), "no peer finished"
+            theirs, outcome = float(PEER_CUT_OFF), "each peer was cut off, so the ratios are lower bounds"
             for peer in peers:  # each is cut off at the best time so far
                 seconds, their_peak = self.best([peer, *flags, self.input(name), self.out], cut_off=theirs)
                 if seconds < theirs:
