@@ -167,6 +167,7 @@ def stop_once_delivered(coded, folder, monkeypatch):
         search(coded, folder, routing="deliver")
 
 
+@pytest.mark.unforced
 def test_delivered_rows_are_not_delivered_again(long_passes, tmp_path, monkeypatch):
     stop_once_delivered(long_passes, tmp_path, monkeypatch)
     found = search(long_passes, tmp_path, routing="deliver")

@@ -140,6 +140,7 @@ def test_more_than_65535_frequent_items(routing, monkeypatch):
     assert search(coded, routing=routing).tree == whole
 
 
+@pytest.mark.unforced
 def test_rows_too_long_for_a_short_header(monkeypatch):
     """The closed itemsets are the 16,400 items together, and each of the two others alone."""
     coded = coded_input([[*range(16_400), -1], [*range(16_400), -2], [-1, -2], [-1], [-2]], 2)
