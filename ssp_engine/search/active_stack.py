@@ -14,6 +14,7 @@ class ActiveStack:
     def __init__(self, area: SpoolArea) -> None:
         self.area = area
         self.levels: list[Level] = []
+        self.bytes_ahead = 0  # of rows that are known to be on their way
 
     @contextmanager
     def pushed(self, level: Level) -> Iterator[None]:
@@ -34,7 +35,8 @@ class ActiveStack:
 
     def reclaim(self, wanted: int) -> int:
         """The memory manager calls this when a reservation does not fit."""
-        return self.area.spill(self.spill_order(), max(wanted, int(self.area.resident_bytes * SPILL_SHARE)))
+        ahead = max(self.bytes_ahead, int(self.area.resident_bytes * SPILL_SHARE))
+        return self.area.spill(self.spill_order(), max(wanted, ahead))
 
     def spill_queues(self, queues: list[Queue]) -> None:
         self.area.spill((queue.spool for queue in reversed(queues)), self.area.resident_bytes)

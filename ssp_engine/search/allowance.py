@@ -53,14 +53,14 @@ class Allowance:
         return min(MAX_BATCH, int(self._shared * BATCHES_SHARE) // self.threads)
 
     @property
-    def counting_batch(self) -> int:
-        """Smaller, since counting merges no rows, and counters have a better use for the room."""
-        return self.batch // 2
+    def least_counting_batch(self) -> int:
+        """Counting merges no rows, so small batches cost less than one more tile does."""
+        return self.batch // 4
 
     @property
     def pairs(self) -> int:
-        """For counters and frequent pairs, beside the batches that are counted."""
-        return int(self._shared * 0.9) - self.counting_batch * self.threads
+        """For counters and frequent pairs, beside the least batches."""
+        return self._shared - self.threads * (self.least_counting_batch + MIB)
 
     @property
     def queues(self) -> int:

@@ -55,11 +55,12 @@ def plan_delivery(
     allowance = context.allowance(level.node)
     if routing == "auto" and _is_best_mined_as_it_lies(level, allowance):
         return None
-    counting = PairCounting(context, level)
-    if routing == "auto" and not _worth_counting_pairs(level, allowance, counting):
-        return None
     with ExitStack() as held:
-        partners = counting.find_partners(held)
+        with context.stack.area.lending():
+            counting = PairCounting(context, level)
+            if routing == "auto" and not _worth_counting_pairs(level, allowance, counting):
+                return None
+            partners = counting.find_partners(held)
         if partners is None:
             return None
         delivery = _size_delivery(level, partners, unfinished, math.ceil(level.source.load / allowance.batch))

@@ -19,6 +19,8 @@ from ssp_engine.search.stream import Stream
 DELIVERED_PARTITION = 4 * MIB
 DELIVERY_QUEUE_BYTES = 128 * KIB
 MAX_DELIVERY_QUEUES = 512
+# A spill during delivery makes room for this share of its volume, so that it writes few, large blocks.
+VOLUME_AHEAD = 1 / 16
 # A queue of several keys that has grown too large is cut into about this many for each partition's worth.
 REFINEMENT = 4
 
@@ -78,9 +80,11 @@ class LevelSearch:
                 parts = min(most, 2 + int(sum(volumes)) // DELIVERY_QUEUE_BYTES)
                 level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
             for stint, _ in enumerate(stream.stints(first_block or 0)):
+                context.stack.bytes_ahead = int(sum(delivery.volumes) * VOLUME_AHEAD)
                 route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
                 if stint or first_block or not stream.has_ended:  # one short pass is not worth keeping
                     keep_delivery(context, level, unfinished, stream.next_block)
+        context.stack.bytes_ahead = 0
         self._retire(sum(queue.keys.stop <= keys.start for queue in level.queues), owned=True)
         return True
 

@@ -98,7 +98,9 @@ class PairCounting:
 
         source = self._level.source.keeping(bytes(keys.start) + b"\1" * (node.width - keys.start))
         stream = Stream(self._context, node, source, self._allowance)
+        spare = (self._tile_room - len(counters)) // self._allowance.threads
+        batch = min(self._allowance.least_counting_batch + spare, self._allowance.batch // 2)
         for _ in stream.stints(kept.load_counters(keys, counters)):
-            stream.share(count, self._reporter(keys), batch=self._allowance.counting_batch)
+            stream.share(count, self._reporter(keys), batch=batch)
             if not stream.has_ended:
                 kept.save_counters(keys, counters, stream.next_block)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import lmdb
 
 LMDB_PAGE = 4096
-# Eight LMDB pages less their header: wastes nothing, and values of one size reuse each other's space.
-VALUE_BYTES = 8 * LMDB_PAGE - 16
+# Whole LMDB pages less their header: wastes nothing, and values of one size reuse each other's space.
+VALUE_BYTES = 32 * LMDB_PAGE - 16
 # LMDB holds a transaction's pages on the heap until it commits.
 COMMIT_BYTES = 1 * MIB
 # Mapped pages count as resident, so the map is dropped once the process has grown by this much.

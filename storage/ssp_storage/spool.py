@@ -5,14 +5,15 @@ import mmap
 import threading
 import zlib
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ssp_storage.errors import DamagedStoreError
-from ssp_storage.spill import VALUE_BYTES, SpillFile
+from ssp_storage.spill import RESIDENT_COST, VALUE_BYTES, SpillFile
 
 # Blocks are closed at this size. Whole LMDB values, and few enough bytes to read into a small buffer.
-BLOCK_BYTES = 8 * VALUE_BYTES
+BLOCK_BYTES = 2 * VALUE_BYTES
 
 
 def _resident(size: int) -> int:
@@ -36,6 +37,16 @@ class SpoolArea:
         if change:
             self._book(change)
             self.resident_bytes += change
+
+    @contextmanager
+    def lending(self) -> Iterator[None]:
+        """For a step that fills no spool: while none has anything, the spill file's memory is not needed."""
+        lent = 0 if self.resident_bytes or self.file.is_open else RESIDENT_COST
+        self._book(-lent)
+        try:
+            yield
+        finally:
+            self._book(lent)
 
     def spool(self) -> "Spool":
         return Spool(self)
@@ -114,7 +125,7 @@ class Spool:
                 fits, start, grown = False, 0, _resident(len(piece))
             if not fits:
                 last += 1
-                capacity = max(grown, mmap.PAGESIZE, min(BLOCK_BYTES, 4 * self.resident_bytes))
+                capacity = max(grown, mmap.PAGESIZE, min(BLOCK_BYTES, 8 * (self.resident_bytes + len(piece))))
                 self.resident[last] = mmap.mmap(-1, capacity, flags=mmap.MAP_PRIVATE)
                 for column in self.columns():
                     column.append(0)
