@@ -22,7 +22,7 @@ def route(
     borders = array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
     # Room for a whole batch's output lets a thread work on while another one spills.
     output_room = min(source.load, stream.allowance.batch) // 3
-    cutting_room = min(2 * source.load, stream.allowance.batch // 3) if configure else 0
+    cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
 
     def work(batches: Batches) -> None:
         with (

@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import NONE, i64, lowest_bit, p_u32, popcount, u32, u64
+    from ssp_engine.kernels.primitives import NONE, i64, lowest_bit, p_u32, p_u64, popcount, u32, u64
     from ssp_engine.kernels.search.arrays import Cut, key_mapping, merge_rows, merging_size
     from ssp_engine.kernels.search.bit_rows import (
         WORD_BITS,
@@ -12,6 +12,7 @@ if not cython.compiled:
         keep_rows_with,
         merge_bit_rows,
         rows_to_words,
+        take_bit_rows,
     )
     from ssp_engine.kernels.search.frame import (
         ADAPTIVE,
@@ -23,15 +24,18 @@ if not cython.compiled:
         workspace_size,
     )
     from ssp_engine.kernels.search.partners import Partners
-    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, measure, set_weight
+    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, measure, row_at, set_weight, weight_of
 
 # A slice has at most this many rows, which keeps the hash table in cache.
 ROWS_PER_SLICE = cython.declare(cython.const[i64], 1 << 15)
+# In skewed data most keys have no partners but the commonest few, the *hubs*. One word for each row says
+# which hubs it has, and cutting it for such a key is then a single AND.
+HUBS = cython.declare(cython.const[i64], 64)
 
 
 def least_cutting_arena(width: i64) -> int:
     """Enough to cut one row that has every key."""
-    return workspace_size(width) + 8 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 2048
+    return workspace_size(width) + 8 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 4096
 
 
 @cython.final
@@ -45,6 +49,11 @@ class RowCutter:
     marks: p_u32
     stamp: u32
     narrow: p_Frame
+    fixed_mark: i64
+    first_hub: i64
+    hub_keys: p_u32
+    hub_words: p_u64  # by a quarter of the row's offset, which no two rows share. NULL if there are none
+    taken: i64  # the rows in the last slice
 
     def __init__(self, arena: memoryview, width: i64) -> None:
         self.space = Workspace(arena, width, 1, ADAPTIVE)
@@ -53,19 +62,53 @@ class RowCutter:
         self.stamp = NONE
         self.narrow = cython.cast(p_Frame, self.space.arena.take(cython.sizeof(Frame)))
         self.narrow.columns = cython.cast(p_Column, self.space.arena.take(WORD_BITS * cython.sizeof(Column)))
+        self.first_hub = max(0, width - HUBS)
+        self.hub_keys = cython.cast(p_u32, self.space.arena.take(4 * HUBS))
+        hub: i64
+        for hub in range(HUBS):
+            self.hub_keys[hub] = self.first_hub + hub
+        self.arena_mark = self.fixed_mark = self.space.arena.top
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def find_hubs(self, rows: Rows) -> cython.void:
+        """For all rows of a batch, unless they are weighted or their words would crowd the arena."""
+        size: i64 = 8 * ((rows.keys + ROW_HEADER * rows.size) // 4 + 1)
+        self.space.arena.top = self.arena_mark = self.fixed_mark
+        self.hub_words = cython.NULL
+        if not self.space.arena.fits(size + size // 4 + 4 * self.width + 2048):
+            return
+        words: p_u64 = cython.cast(p_u64, self.space.arena.take(size))
+        first_hub: u32 = self.first_hub
+        index: i64
+        place: i64
+        for index in range(rows.size):
+            row: p_u32 = row_at(rows, index)
+            if weight_of(row) != 1:
+                return
+            word: u64 = 0
+            for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+                word |= cython.cast(u64, row[place] >= first_hub) << ((row[place] - first_hub) & 63)
+            words[rows.offsets[index] >> 2] = word
+        self.hub_words = words
         self.arena_mark = self.space.arena.top
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def take_slice(self, waiting: Rows) -> Rows:
-        """As many of the first rows as the arena can cut and merge."""
+    def take_slice(self, waiting: Rows, keys_per_row: i64) -> Rows:
+        """As many of the first rows as the arena can cut and merge. Given 0 keys a row, it measures."""
         self.space.arena.top = self.arena_mark
-        rows: Rows = measure(Rows(waiting.cells, waiting.offsets, min(waiting.size, ROWS_PER_SLICE), 0))
-        while not self.space.arena.fits(merging_size(rows.size, rows.keys) + 16 * rows.size):
-            rows = measure(Rows(rows.cells, rows.offsets, rows.size >> 1, 0))
-        return rows
+        self.taken = min(waiting.size, ROWS_PER_SLICE)
+        while True:
+            rows: Rows = Rows(waiting.cells, waiting.offsets, self.taken, self.taken * keys_per_row)
+            if not keys_per_row:
+                rows = measure(rows)
+            if self.space.arena.fits(merging_size(rows.size, rows.keys) + 16 * rows.size):
+                return rows
+            self.taken >>= 1
 
     @cython.cfunc
     @cython.inline
@@ -83,18 +126,29 @@ class RowCutter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def cut_to_partners(self, rows: Rows, found: Partners, key: i64, keep_bare: cython.bint) -> Rows:
+    def cut_to_partners(self, waiting: Rows, found: Partners, key: i64, keep_bare: cython.bint) -> Rows:
+        """Cuts the next slice of the key's rows."""
         size: i64 = found.pairings[key].partners
         partners: p_u32 = found.lists + (found.ends[key] - size)
         candidates: i64 = found.pairings[key].later_partners
+        only_hubs: cython.bint = self.hub_words != cython.NULL and partners[0] >= self.first_hub
+        rows: Rows = self.take_slice(waiting, size if only_hubs else 0)
         place: i64
         if size <= WORD_BITS:
+            narrow: p_Frame = self.narrow
             for place in range(size):
-                self.narrow.columns[place].key = partners[place]
-            self.narrow.width = size
-            self.narrow.evidence = size - candidates
-            self.merge_as_words(rows, keep_bare)
-            return self.spell_out(partners)
+                narrow.columns[place].key = partners[place] - (self.first_hub if only_hubs else 0)
+            narrow.width = size
+            narrow.evidence = size - candidates
+            narrow.rows = rows
+            if only_hubs:
+                self.copy_hub_words(rows)
+            else:
+                rows_to_words(self.space, narrow)
+            if not keep_bare:
+                keep_rows_with(bits_of(narrow, narrow.evidence), narrow, narrow)
+            merge_bit_rows(self.space, narrow)
+            return self.spell_out(self.hub_keys if only_hubs else partners)
         for place in range(size):
             self.space.table[partners[place]] = key_mapping(
                 partners[place], place - (size - candidates), candidates
@@ -108,20 +162,22 @@ class RowCutter:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def merge_as_words(self, rows: Rows, keep_bare: cython.bint) -> cython.void:
-        """Bit rows merge faster, and only the merged ones need be spelled out again."""
+    def copy_hub_words(self, rows: Rows) -> cython.void:
         narrow: p_Frame = self.narrow
-        narrow.rows = rows
-        rows_to_words(self.space, narrow)
-        if not keep_bare:
-            keep_rows_with(bits_of(narrow, narrow.evidence), narrow, narrow)
-        merge_bit_rows(self.space, narrow)
+        take_bit_rows(self.space, narrow, rows.size)
+        partners: u64 = bits_of(narrow, 0)
+        index: i64
+        for index in range(rows.size):
+            narrow.words[index] = self.hub_words[rows.offsets[index] >> 2] & partners
+            narrow.weights[index] = 1
+        narrow.size = rows.size
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def spell_out(self, key_of_bit: p_u32) -> Rows:
+        """Bit rows merge faster than arrays, and only the merged ones need be spelled out again."""
         narrow: p_Frame = self.narrow
         keys: i64 = 0
         index: i64

@@ -116,6 +116,7 @@ class Router:
                 self.index = index_rows(
                     batch.arena, rows, self.borders[0], self.borders[self.queues], False, cython.NULL
                 )
+                self.cutter.find_hubs(rows)
                 self.cursor = cython.cast(i64, self.borders[0]) - 1
             elif self.mode == PUSH_RIGHT:
                 self.sort_by_queue(batch, rows)
@@ -238,10 +239,11 @@ class Router:
     @cython.nogil
     @cython.exceptval(check=False)
     def cut_next_slice(self) -> Rows:
-        rows: Rows = self.cutter.take_slice(self.waiting)
-        self.waiting = rows_after(self.waiting, rows.size)
         if self.mode == PROJECT:
-            return self.cutter.cut_by_table(rows, self.first_candidate, self.candidates, False)
-        return self.cutter.cut_to_partners(
-            rows, self.partners, self.cursor, self.wanted[self.cursor] == ALL_ROWS
-        )
+            rows: Rows = self.cutter.take_slice(self.waiting, 0)
+            rows = self.cutter.cut_by_table(rows, self.first_candidate, self.candidates, False)
+        else:
+            keep_bare: cython.bint = self.wanted[self.cursor] == ALL_ROWS
+            rows = self.cutter.cut_to_partners(self.waiting, self.partners, self.cursor, keep_bare)
+        self.waiting = rows_after(self.waiting, self.cutter.taken)
+        return rows
