@@ -21,6 +21,7 @@ from ssp_storage.sealed import replacing
 
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC_DATA = ROOT.parent / "shared" / "data" / "fimi"
+ONLINE_RETAIL = PUBLIC_DATA.parent / "wild" / "OnlineRetail.parquet"
 
 
 class Mined(NamedTuple):
@@ -49,22 +50,46 @@ def workbench(data: Path) -> Iterator[Path]:
 
 
 def dataset(name: str, data: Path) -> Path:
-    """A public set (chess), a Quest set (T10I4D5m) or a grown public set (retail44m, retail500k)."""
+    """A public set (chess), a Quest set (T10I4D5m), a grown public set (retail44m) or a stand-in (till).
+
+    Those that are made by chance take a seed after a dash, as in T10I4D5m-2.
+    """
     path = data / f"{name}.dat"
+    recipe, _, seed = name.partition("-")
     if path.exists():
         return path
     if (packed := PUBLIC_DATA / f"{name}.dat.gz").exists():
         with gzip.open(packed) as source, replacing(path) as target:
             shutil.copyfileobj(source, target)
     elif re.match(r"T\d+I\d+D", name):
-        subprocess.run([*SSP, "generate", name, "-o", path], check=True)
-    elif grown := re.fullmatch(r"(\D+)(\d+)([km])", name):
+        subprocess.run([*SSP, "generate", recipe, "-o", path, *["--seed", seed] * bool(seed)], check=True)
+    elif grown := re.fullmatch(r"(\D+)(\d+)([km])", recipe):
         from grow_baskets import grow
 
-        grow(dataset(grown[1], data), int(grown[2]) * {"k": 10**3, "m": 10**6}[grown[3]], path)
+        grow(
+            dataset(grown[1], data), int(grown[2]) * {"k": 10**3, "m": 10**6}[grown[3]], path, int(seed or 0)
+        )
+    elif recipe in ("census", "till", "clicks", "genes"):
+        from stand_ins import lines_of
+
+        with replacing(path) as target:
+            target.writelines(lines_of(recipe, int(seed or 0)))
+    elif name == "OnlineRetail" and ONLINE_RETAIL.exists():
+        with replacing(path) as target:
+            target.writelines(_invoices())
     else:
         raise SystemExit(f"There is no {path}. datasets/README.md says where to find public data.")
     return path
+
+
+def _invoices() -> Iterator[bytes]:
+    """Online Retail as baskets of numbers, which is all that the native miners read."""
+    import pandas as pd
+
+    orders = pd.read_parquet(ONLINE_RETAIL)
+    items = pd.Series(pd.factorize(orders["StockCode"])[0])
+    for _, basket in items.groupby(orders["InvoiceNo"].to_numpy()):
+        yield " ".join(map(str, sorted(set(basket)))).encode() + b"\n"
 
 
 def warm(path: Path) -> None:
