@@ -7,6 +7,9 @@ from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
 from ssp_storage.pages import PAGE_SIZE
 
 FROM_MANIFEST = ("transactions", "items", "frequent_items", "min_count", "max_len")
+TIMELINE_KEY = (
+    "timeline"  # the memory over time, among the manifest's figures of the run. The report draws it
+)
 
 
 def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
@@ -15,7 +18,7 @@ def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
         **{name: getattr(manifest, name) for name in FROM_MANIFEST},
         "closed_itemsets": int(manifest.closed_itemsets),
         "store_bytes": manifest.pages * PAGE_SIZE + (folder / MANIFEST_NAME).stat().st_size,
-        "run": manifest.run,
+        "run": {name: figure for name, figure in manifest.run.items() if name != TIMELINE_KEY},
     }
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -26,6 +27,7 @@ class Record:
     seconds: float = 0.0
     peak_memory_bytes: int = 0
     spilled_bytes: int = 0
+    timeline: Sequence[Sequence[Any]] = ()  # the samples of run/timeline.py
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
