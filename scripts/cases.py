@@ -1,4 +1,4 @@
-"""The benchmark's cases: for each data set, minimum counts from easy to hard. They are fixed before tuning."""
+"""The benchmark's cases, fixed before any tuning: for each data set, minimum counts from easy to hard."""
 
 CLOSED = {
     "chess": (1500, 900, 500),
