@@ -7,7 +7,7 @@ from typing import Any, Self
 from ssp_engine.errors import StoreError
 from ssp_storage.sealed import read_document, write_document
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 is the same, less `maximal`
 MANIFEST_NAME = "manifest"
 
 
@@ -26,6 +26,7 @@ class Manifest:
     min_count: int
     max_len: int | None
     closed_itemsets: str  # in decimal, as under `max_len` it can pass 64 bits
+    maximal: bool = False  # only the maximal itemsets can be listed, and `closed_itemsets` counts those
     identity: dict[str, Any] = field(default_factory=dict)  # the input and the settings that gave this result
     reading: dict[str, Any] = field(default_factory=dict)  # the readers' summary
     run: dict[str, Any] = field(default_factory=dict)
@@ -37,9 +38,9 @@ class Manifest:
     def read(cls, folder: Path) -> Self:
         document = read_document(folder / MANIFEST_NAME)
         version = document.pop("format")
-        if version != FORMAT_VERSION:
+        if version > FORMAT_VERSION:
             raise StoreError(
-                f"{folder} has store format {version}, and this ssp-engine reads format {FORMAT_VERSION}. "
-                "Upgrade ssp-engine."
+                f"{folder} has store format {version}, and this ssp-engine reads up to "
+                f"{FORMAT_VERSION}. Upgrade ssp-engine."
             )
         return cls(**document)

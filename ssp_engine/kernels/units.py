@@ -105,6 +105,7 @@ UNITS = {
             "search/bit_rows.py",
             "search/buckets.py",
             "search/representations.py",
+            "search/look_ahead.py",
             "search/row_buffer.py",
             "search/partition.py",
             "search/driver.py",

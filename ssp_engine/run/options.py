@@ -81,7 +81,7 @@ class Request(NamedTuple):
 
     def settings(self) -> dict[str, Any]:
         """The options that change the result, the threshold aside."""
-        return {"max_len": self.search.max_len, **asdict(self.input)}
+        return {"max_len": self.search.max_len, "maximal": self.search.maximal or None, **asdict(self.input)}
 
 
 REQUEST_OPTIONS: tuple[type[Options], ...] = (Threshold, RunOptions, SearchOptions, InputOptions)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, 
     )
     with memory.reserve(root_size, "the frequent items"):
         root = root_level(coded)
-        ledger = Ledger(resources, page_file, root.node, [coded.edition, coded.min_count, options.max_len])
+        settings = [coded.edition, coded.min_count, options.max_len, *[True] * options.maximal]
+        ledger = Ledger(resources, page_file, root.node, settings)
         with closing(ledger.pages), _stopping_resumably(ledger, resources, coded.min_count):
             with resources.spool_area("spill") as area:
                 stack = ActiveStack(area)
@@ -55,7 +57,7 @@ def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, 
                 ledger.pages, ledger.outline.finish(ledger.pages), coded, options.max_len
             )
             ledger.pages.sync()
-    return Outcome(manifest, ledger.partitions, routing)
+    return Outcome(replace(manifest, maximal=options.maximal), ledger.partitions, routing)
 
 
 @contextmanager

@@ -21,7 +21,8 @@ def streamed_partition(context: Context, node: Node, keep: ExitStack) -> "kernel
     buffer = context.resources.memory.allocate(
         kernels.partition_overhead(node.width), "a partition's columns"
     )
-    return kernels.Partition(keep.enter_context(buffer).view, node, context.min_count, REPRESENTATION)
+    view = keep.enter_context(buffer).view
+    return kernels.Partition(view, node, context.min_count, REPRESENTATION, context.options.looks_ahead)
 
 
 def partition_size(stream: Stream) -> int:

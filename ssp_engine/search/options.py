@@ -9,6 +9,9 @@ from ssp_engine.quantities import whole_number
 @dataclass(frozen=True)
 class SearchOptions(Options):
     max_len: int | None = option(whole_number(1), "mine only itemsets of at most this many items", "L")
+    maximal: bool = option(
+        bool, "keep only the maximal itemsets, where the closed ones are too many to store", default=False
+    )
     strategy: str = option(
         one_of("dynamic", "static", "naive"),
         "where waiting conditional databases live: dynamic (default), static or naive",
@@ -21,3 +24,8 @@ class SearchOptions(Options):
         "NAME",
         default="auto",
     )
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Under a length limit every itemset of that length is maximal, so looking ahead saves nothing."""
+        return self.maximal and self.max_len is None

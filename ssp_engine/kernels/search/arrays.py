@@ -187,13 +187,12 @@ def project_rows(space: Workspace, child: p_Frame) -> Rows:
     """The child's rows, cut to its columns and merged, with each column's place as its key."""
     marks: p_u32 = cython.cast(p_u32, space.arena.take(4 * child.width))
     memset(marks, 0, 4 * child.width)
-    candidates: i64 = child.width - child.evidence
+    first: i64 = space.first_exact(child)
     place: i64
     for place in range(child.width):
-        space.table[child.columns[place].key] = key_mapping(place, place - child.evidence, candidates)
-    merged: Rows = merge_rows(
-        space, child.rows, kept_keys_of(child, 0), Cut(child.evidence, candidates, False, marks, 1)
-    )
+        space.table[child.columns[place].key] = key_mapping(place, place - first, child.width - first)
+    cut: Cut = Cut(first, child.width - first, False, marks, 1)
+    merged: Rows = merge_rows(space, child.rows, kept_keys_of(child, 0), cut)
     space.clear_table(child)
     return merged
 

@@ -1,8 +1,8 @@
 """Bit rows, for at most 64 columns: each row is one word and a weight.
 
 A column's bit is fixed when the rows first become words, in the frame `origin` levels up. Frames
-below that one list no evidence, which lives on in the words alone. Uses `words`, `weights`, `size`
-(rows) and `settled` (the bits that every row has, which are the node's own items).
+below that one list no evidence, which lives on in the words alone, unless the search is the maximal one.
+Uses `words`, `weights`, `size` (rows) and `settled` (the bits that every row has: the node's own items).
 """
 
 import cython
@@ -127,7 +127,7 @@ def rows_to_words(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.exceptval(check=False)
 def merge_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
     """Rows with the same candidates become one, in place, which has the evidence they share."""
-    candidates: u64 = bits_of(child, child.evidence)
+    candidates: u64 = bits_of(child, space.first_exact(child))
     words: p_u64 = child.words
     weights: p_i64 = child.weights
     mark: i64 = space.arena.top
@@ -196,12 +196,33 @@ def settle(frame: p_Frame, child: p_Frame, in_every_row: u64, own_and_later: u64
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def weigh_bit(words: p_u64, weights: p_i64, size: i64, position: i64) -> i64:
+def weigh_bits(frame: p_Frame, bits: u64) -> i64:
+    """The weight of the rows that have all of the bits."""
+    words: p_u64 = frame.words
+    weights: p_i64 = frame.weights
     total: i64 = 0
     index: i64
-    for index in range(size):
-        total += weights[index] & -cython.cast(i64, (words[index] >> position) & 1)
+    for index in range(frame.size):
+        total += weights[index] & -cython.cast(i64, bits & ~words[index] == 0)
     return total
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def list_frequent_bits(
+    space: Workspace, frame: p_Frame, child: p_Frame, first: i64, last: i64
+) -> cython.void:
+    """Adds to the child those of the frame's columns [first, last) that are frequent in its rows."""
+    width: i64 = child.width
+    place: i64
+    for place in range(first, last):
+        column: Column = frame.columns[place]
+        count: i64 = weigh_bits(child, bit_of(column))
+        child.columns[width] = Column(column.item, column.key, count)
+        width += count >= space.min_count
+    child.width = width
 
 
 @cython.cfunc
@@ -215,10 +236,9 @@ def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.b
         most = 1
         for index in range(frame.size):
             most += (frame.words[index] >> frame.columns[frame.position].key) & 1
-    if not space.take_columns(child, frame.width - frame.position) or not take_bit_rows(space, child, most):
+    if not space.take_columns(child, frame.width) or not take_bit_rows(space, child, most):
         return False
     words: p_u64 = child.words
-    weights: p_i64 = child.weights
     columns: p_Column = frame.columns
     keep_rows_with(bit_of(columns[frame.position]), frame, child)
     size: i64 = child.size
@@ -229,12 +249,9 @@ def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.b
         in_every_row &= words[index]
     settle(frame, child, in_every_row, bits_of(frame, frame.position))
 
-    place: i64
-    width: i64 = 0
+    child.width = 0
     if child.cutter == NONE or not space.cuts_branches:
-        for place in range(frame.position + 1, frame.width):
-            count: i64 = weigh_bit(words, weights, size, columns[place].key)
-            child.columns[width] = Column(columns[place].item, columns[place].key, count)
-            width += count >= space.min_count
-    child.width = width
+        list_frequent_bits(space, frame, child, 0, frame.position if space.maximal else 0)
+        child.evidence = child.width
+        list_frequent_bits(space, frame, child, frame.position + 1, frame.width)
     return True

@@ -56,8 +56,9 @@ def sum_over_supersets(weights: p_i64, words: p_u64, buckets: i64) -> cython.voi
 @cython.exceptval(check=False)
 def fill_buckets(space: Workspace, child: p_Frame) -> cython.bint:
     """Turns the child's bit rows into buckets."""
-    candidates: p_Column = child.columns + child.evidence
-    buckets: i64 = bit(max(2, child.width - child.evidence))
+    first: i64 = space.first_exact(child)
+    candidates: p_Column = child.columns + first
+    buckets: i64 = bit(max(2, child.width - first))
     size: i64 = child.size
     if not space.arena.fits(16 * buckets + 4 * size):
         return False
@@ -72,7 +73,7 @@ def fill_buckets(space: Workspace, child: p_Frame) -> cython.bint:
     for index in range(size):
         subsets[index] = 0
     place: i64
-    for place in range(child.width - child.evidence):
+    for place in range(child.width - first):
         position: i64 = candidates[place].key
         for index in range(size):
             subsets[index] |= (cython.cast(u32, rows[index] >> position) & 1) << place
@@ -93,7 +94,7 @@ def fill_buckets(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def count_buckets(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
-    if not space.take_columns(child, frame.width - frame.position):
+    if not space.take_columns(child, frame.width):
         return False
     columns: p_Column = frame.columns
     found: p_Column = child.columns
@@ -103,6 +104,11 @@ def count_buckets(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bi
     own_and_later: u64 = bit_of(columns[frame.position])
     width: i64 = 0
     place: i64
+    for place in range(frame.position if space.maximal else 0):
+        found[width] = columns[place]
+        found[width].count = weights[subset | columns[place].key >> SUBSET_SHIFT]
+        width += found[width].count >= min_count
+    evidence: i64 = width
     for place in range(frame.position + 1, frame.width):
         column: Column = columns[place]
         count: i64 = weights[subset | column.key >> SUBSET_SHIFT]
@@ -114,4 +120,5 @@ def count_buckets(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bi
     child.weights = weights
     child.words = frame.words
     settle(frame, child, frame.words[subset], own_and_later)
+    child.evidence = evidence
     return True

@@ -149,11 +149,10 @@ class RowCutter:
                 keep_rows_with(bits_of(narrow, narrow.evidence), narrow, narrow)
             merge_bit_rows(self.space, narrow)
             return self.spell_out(self.hub_keys if only_hubs else partners)
+        exact: i64 = size if self.space.maximal else candidates
         for place in range(size):
-            self.space.table[partners[place]] = key_mapping(
-                partners[place], place - (size - candidates), candidates
-            )
-        merged: Rows = self.cut_by_table(rows, key, candidates, keep_bare)
+            self.space.table[partners[place]] = key_mapping(partners[place], place - (size - exact), exact)
+        merged: Rows = self.cut_by_table(rows, 0 if self.space.maximal else key, exact, keep_bare)
         for place in range(size):
             self.space.table[partners[place]] = 0
         return merged

@@ -10,7 +10,7 @@ import cython
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32
+    from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, u32
     from ssp_engine.kernels.search.frame import (
         COLUMN_CELLS,
         Column,
@@ -20,6 +20,7 @@ if not cython.compiled:
         p_Frame,
         workspace_size,
     )
+    from ssp_engine.kernels.search.look_ahead import APART, EXTENDED, look_ahead
     from ssp_engine.kernels.search.partition import Partition
     from ssp_engine.kernels.search.ranking import rank
     from ssp_engine.kernels.search.representations import count_child, project_child
@@ -45,6 +46,8 @@ ARENA_FULL = cython.declare(cython.const[i64], 4)
 # A deeper search goes on from a new level of the active stack, as when the arena is full.
 MAX_FRAMES = cython.declare(cython.const[i64], 256)
 ENTRY_EFFORT = cython.declare(cython.const[i64], 20)
+# In the maximal search a slot is any entry that leads to no maximal itemset, and its cutter means nothing.
+NO_CUTTER = cython.declare(cython.const[u32], 0)
 
 
 def least_arena(width: i64) -> int:
@@ -58,7 +61,7 @@ def least_arena(width: i64) -> int:
 
 def least_records(width: i64) -> int:
     """Enough open records for any one entry."""
-    return MAX_ITEM_BYTES * width + 2 * MAX_ENTRY_BYTES
+    return MAX_ITEM_BYTES * width + 3 * MAX_ENTRY_BYTES
 
 
 @cython.cfunc
@@ -98,6 +101,7 @@ class Driver:
         self.partition = partition
         width: i64 = partition.frame.width
         self.space = Workspace(arena, width, partition.space.min_count, partition.space.preferred)
+        self.space.maximal = partition.space.maximal
         frames: i64 = min(width + 2, MAX_FRAMES)
         self.frames = self.floor = self.top = cython.cast(
             p_Frame, self.space.arena.take(frames * cython.sizeof(Frame))
@@ -125,7 +129,7 @@ class Driver:
                 frame.position = position
                 self.record_top = 0
                 with cython.nogil:
-                    entered: cython.bint = self.expand(frame)
+                    entered: cython.bint = self.expand(frame, False)
                 if not entered:
                     return False
             frame += 1
@@ -216,10 +220,10 @@ class Driver:
             frame: p_Frame = self.top
             if frame.position == frame.last and frame == self.floor:
                 return DONE
-            if self.record_top + MAX_ITEM_BYTES * frame.width + MAX_ENTRY_BYTES > self.records_size:
+            if self.record_top + MAX_ITEM_BYTES * frame.width + 2 * MAX_ENTRY_BYTES > self.records_size:
                 return RECORDS_FULL
             if frame.position < frame.last:
-                if not self.expand(frame):
+                if not self.expand(frame, self.space.maximal):
                     return ARENA_FULL
             elif not self.finish(frame):
                 return OUTPUT_FULL
@@ -229,61 +233,112 @@ class Driver:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def expand(self, frame: p_Frame) -> cython.bint:
+    def expand(self, frame: p_Frame, looks_ahead: cython.bint) -> cython.bint:
         """Writes the head of the frame's current entry, and pushes its child if it has one.
 
         False, with nothing changed, if the arena is full.
         """
-        column: Column = frame.columns[frame.position]
-        previous: i64 = (
-            frame.columns[frame.position - 1].count
-            if frame.position > frame.evidence
-            else self.space.min_count
-        )
-        out: p_u8 = self.records + self.record_top
         self.space.effort += ENTRY_EFFORT
         if frame - self.frames == self.deepest:
             self.closed += 1
-            return self.pass_over(
-                frame, put_head(out, column.item, column.count - previous, items_of(frame.columns, 0), 0)
-            )
+            return self.pass_over(frame, self.put_current_head(frame, items_of(frame.columns, 0), 0))
+        if looks_ahead and frame.position >= frame.covered:
+            return self.cut(frame, NO_CUTTER)
 
         child: p_Frame = frame + 1
         if child == self.frames_end:
             return False
         child.arena_mark = self.space.arena.top
-        child.count = column.count
+        child.count = frame.columns[frame.position].count
         if not count_child(self.space, frame, child):
             return self.give_up(child)
         # First pruning condition: an item passed over earlier is in every row, so nothing below is closed.
         if child.cutter != NONE and self.space.cuts_branches:
             self.space.arena.top = child.arena_mark
-            return self.pass_over(frame, put_slot(out, column.item, column.count - previous, child.cutter))
+            return self.cut(frame, child.cutter)
         child.unclosed = frame.unclosed or child.cutter != NONE
 
         # Second pruning condition: a candidate in every row leaves the search and joins the itemset.
         rank(self.space.arena, child.columns + child.evidence, child.width - child.evidence)
         frequent: i64 = child.width
-        while child.width > child.evidence and child.columns[child.width - 1].count == column.count:
+        while child.width > child.evidence and child.columns[child.width - 1].count == child.count:
             child.width -= 1
-        has_child: cython.bint = child.width > child.evidence
         run: ItemList = items_of(child.columns + child.width, frequent - child.width)
-        marks: i64 = (HAS_CHILD if has_child else 0) | (UNCLOSED if child.unclosed else 0)
-        out = put_head(out, column.item, column.count - previous, run, marks)
-        if has_child and child - self.frames != self.deepest and not project_child(self.space, frame, child):
-            return self.give_up(child)
-        self.closed += not child.unclosed
-        if not has_child:
+        together: i64 = look_ahead(self.space, frame, child) if looks_ahead else APART
+        if together != APART and frequent - child.evidence == frame.width - frame.position - 1:
+            frame.covered = frame.position + 1
+        if together == EXTENDED:
             self.space.arena.top = child.arena_mark
-            return self.pass_over(frame, out)
+            return self.cut(frame, NO_CUTTER)
 
+        has_child: cython.bint = child.width > child.evidence
+        marks: i64 = (HAS_CHILD if has_child else 0) | (UNCLOSED if child.unclosed else 0)
+        head_end: p_u8 = self.put_current_head(frame, run, marks)
+        if not has_child:
+            self.closed += not child.unclosed
+            self.space.arena.top = child.arena_mark
+            return self.pass_over(frame, head_end)
+        needs_rows: cython.bint = together == APART and child - self.frames != self.deepest
+        if needs_rows and not project_child(self.space, frame, child):
+            return self.give_up(child)
+        self.closed += not (child.unclosed or self.space.maximal)
+        self.push(child, head_end)
+        if together != APART:
+            self.take_all_candidates(child, together)
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def count_step(self, frame: p_Frame) -> i64:
+        is_first: cython.bint = frame.position == frame.evidence
+        previous: i64 = self.space.min_count if is_first else frame.columns[frame.position - 1].count
+        return frame.columns[frame.position].count - previous
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def put_current_head(self, frame: p_Frame, run: ItemList, marks: i64) -> p_u8:
+        item: u32 = frame.columns[frame.position].item
+        return put_head(self.records + self.record_top, item, self.count_step(frame), run, marks)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cut(self, frame: p_Frame, cutter: u32) -> cython.bint:
+        """Makes the frame's current entry a slot."""
+        item: u32 = frame.columns[frame.position].item
+        return self.pass_over(
+            frame, put_slot(self.records + self.record_top, item, self.count_step(frame), cutter)
+        )
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def push(self, child: p_Frame, head_end: p_u8) -> cython.void:
         child.first = child.position = child.evidence
-        child.last = child.width
+        child.last = child.covered = child.width
+        child.found_before = self.closed
         child.head_start = self.record_top
-        child.record_start = self.record_top = out - self.records
+        child.record_start = self.record_top = head_end - self.records
         child.descendants_start = self.written
         self.top = child
-        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def take_all_candidates(self, frame: p_Frame, count: i64) -> cython.void:
+        """The frame's first entry becomes the maximal itemset that look-ahead found. The rest are slots."""
+        first: p_Column = frame.columns + frame.position
+        others: ItemList = items_of(first + 1, frame.width - frame.position - 1)
+        out: p_u8 = self.records + self.record_top
+        self.pass_over(frame, put_head(out, first.item, count - self.space.min_count, others, 0))
+        frame.covered = frame.position
+        self.closed += 1
 
     @cython.cfunc
     @cython.inline
@@ -309,6 +364,10 @@ class Driver:
     @cython.exceptval(check=False)
     def finish(self, frame: p_Frame) -> cython.bint:
         """Pops a frame whose entries are all complete. False if the output has no room for its record."""
+        if self.space.maximal and self.closed == frame.found_before:
+            self.record_top = frame.head_start
+            self.unwind(frame - 1)
+            return self.cut(frame - 1, NO_CUTTER)
         record: p_u8 = self.records + frame.record_start
         record_size: i64 = self.record_top - frame.record_start
         if self.written - self.taken + record_size > self.output_size:

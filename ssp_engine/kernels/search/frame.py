@@ -35,6 +35,8 @@ Frame = cython.struct(
     first=i64,
     position=i64,
     last=i64,
+    covered=i64,  # in the maximal search, the entries from here on are known to lead to nothing
+    found_before=i64,  # the itemsets that were found before the node
     arena_mark=i64,  # the arena's top before the frame
     head_start=i64,  # where the node's own entry starts among the open records
     record_start=i64,
@@ -70,6 +72,7 @@ class Workspace:
     min_count: i64
     preferred: i64  # a representation to use wherever it applies, or ADAPTIVE
     cuts_branches: cython.bint  # false under a length limit
+    maximal: cython.bint  # only maximal itemsets are wanted
     may_go_pseudo: cython.bint
     effort: i64  # roughly the nanoseconds spent, so that the driver can pause without a clock
 
@@ -82,6 +85,17 @@ class Workspace:
         self.stage = take_stage(self.arena, width)
         self.min_count = min_count
         self.preferred = preferred
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def first_exact(self, frame: p_Frame) -> i64:
+        """The first column whose counts must stay exact, so that rows merge only if they agree from it on.
+
+        Closedness asks only whether evidence is in every row. Maximality asks whether it is frequent.
+        """
+        return 0 if self.maximal else frame.evidence
 
     @cython.cfunc
     @cython.inline

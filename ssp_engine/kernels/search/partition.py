@@ -58,11 +58,14 @@ class Partition:
     frame: p_Frame
     word_capacity: i64  # the bit rows that it can collect; 0 once they have proved too many
 
-    def __init__(self, buffer: memoryview, node: object, min_count: i64, preferred: i64) -> None:
+    def __init__(
+        self, buffer: memoryview, node: object, min_count: i64, preferred: i64, maximal: bool = False
+    ) -> None:
         """`node` has the fields of `search.level.Node`."""
         width: i64 = len(node.items)
         self.buffer = buffer
         self.space = Workspace(buffer, width, min_count, preferred)
+        self.space.maximal = maximal
         frame: p_Frame = cython.cast(p_Frame, self.space.arena.take(cython.sizeof(Frame)))
         frame.columns = cython.cast(p_Column, self.space.arena.take(width * cython.sizeof(Column)))
         items: p_u32 = cython.cast(p_u32, address_of(node.items))
@@ -73,7 +76,7 @@ class Partition:
         frame.kind = STREAMED
         frame.count = node.count
         frame.evidence = node.evidence
-        frame.width = width
+        frame.width = frame.covered = width
         frame.cutter = NONE
         frame.unclosed = node.unclosed
         self.frame = frame

@@ -60,9 +60,11 @@ def density_of(child: p_Frame) -> f64:
 def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint) -> i64:
     """The representation for a counted child. Rows that are words already stay so, or fill buckets."""
     narrow: cython.bint = child.width <= WORD_BITS
-    candidates: i64 = child.width - child.evidence
+    candidates: i64 = child.width - space.first_exact(child)
     few_candidates: cython.bint = narrow and candidates <= MAX_BUCKET_CANDIDATES
     few_baskets: cython.bint = not from_words and child.count <= MAX_BITMAP_COUNT
+    if space.preferred == TRIE and space.maximal:
+        return ARRAY
     if space.preferred != ADAPTIVE:
         if space.preferred == BUCKETS and few_candidates:
             return BUCKETS
@@ -77,7 +79,8 @@ def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint)
     # For each entry and column, bitmaps cost their words, and arrays the baskets that have both.
     if few_baskets and child.count / 64.0 + 2 <= BITMAP_GAIN * child.count * density * density:
         return BITMAPS
-    return TRIE if child.width <= MAX_TRIE_WIDTH and density >= MIN_TRIE_DENSITY else ARRAY
+    dense: cython.bint = child.width <= MAX_TRIE_WIDTH and density >= MIN_TRIE_DENSITY
+    return TRIE if dense and not space.maximal else ARRAY  # a trie's nodes do not count evidence
 
 
 @cython.cfunc

@@ -92,6 +92,10 @@ class Router:
         self.pieces = cython.cast(p_Piece, self.output)
         self.mode = PUSH_RIGHT
 
+    def count_evidence(self) -> None:
+        """For the maximal search: rows merge only if their evidence is the same too."""
+        self.cutter.space.maximal = True
+
     def deliver(self, partners: Partners, wanted: object) -> None:
         self.mode = DELIVER
         self.partners = partners
@@ -101,10 +105,10 @@ class Router:
     def project(self, keys: list[int], evidence: i64) -> None:
         """Sends all rows to queue 0, merged, with `keys[place]` renamed to `place` and other keys dropped."""
         self.mode = PROJECT
-        self.first_candidate = evidence
-        self.candidates = len(keys) - evidence
+        self.first_candidate = 0 if self.cutter.space.maximal else evidence
+        self.candidates = len(keys) - self.first_candidate
         for place, key in enumerate(keys):
-            self.cutter.space.table[key] = key_mapping(place, place - evidence, self.candidates)
+            self.cutter.space.table[key] = key_mapping(place, place - self.first_candidate, self.candidates)
 
     def begin(self, batch: RowBuffer) -> None:
         with cython.nogil:
