@@ -1,0 +1,1 @@
+"""The lines of a family of itemsets, each made from an earlier one."""

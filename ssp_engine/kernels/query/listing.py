@@ -1,0 +1,1 @@
+"""Itemsets in tree order, gathered straight into the columns of a batch."""

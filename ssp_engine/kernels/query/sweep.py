@@ -1,0 +1,1 @@
+"""Lists a small subtree in one pass over its bytes."""

@@ -1,0 +1,1 @@
+"""The numbers that the tree's entries are made of."""
