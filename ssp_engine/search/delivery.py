@@ -28,7 +28,7 @@ DELIVERED_ROW_BYTES = 6
 
 
 class Wanted(IntEnum):
-    """Which rows a key gets. One with no later partner can only show that its own entry is not closed."""
+    """Which rows a key gets. One with no later partner can only show that its own entry is to be cut."""
 
     NO_ROWS = 0
     ROWS_WITH_CANDIDATES = 1
@@ -63,7 +63,9 @@ def plan_delivery(
             partners = counting.find_partners(held)
         if partners is None:
             return None
-        delivery = _size_delivery(level, partners, unfinished, math.ceil(level.source.load / allowance.batch))
+        delivery = _size_delivery(
+            context, level, partners, unfinished, math.ceil(level.source.load / allowance.batch)
+        )
         if routing == "auto" and not _beats_push_right(context, level, allowance, sum(delivery.volumes)):
             return None
         keep.push(held.pop_all())
@@ -93,20 +95,20 @@ def _worth_counting_pairs(level: Level, allowance: Allowance, counting: PairCoun
 
 
 def _size_delivery(
-    level: Level, partners: "kernels.Partners", unfinished: list[range], batches: int
+    context: Context, level: Level, partners: "kernels.Partners", unfinished: list[range], batches: int
 ) -> Delivery:
-    node = level.node
+    node, maximal = level.node, context.options.looks_ahead
     # Below 1 where rows are weighted.
     rows_per_basket = min(1, level.source.load / node.count / kernels.total_load(1, int(_row_length(level))))
     wanted, volumes = bytearray(node.width), array("d", bytes(8 * node.width))
     for key in chain.from_iterable(unfinished):
         all_partners, later_partners, pair_total, highest = partners.pairing(key)
-        may_be_cut = highest == node.counts[key]
+        may_be_cut = highest == node.counts[key] or (maximal and all_partners and not later_partners)
         if later_partners or may_be_cut:
             wanted[key] = Wanted.ALL_ROWS if may_be_cut else Wanted.ROWS_WITH_CANDIDATES
             # Each batch merges its rows into at most one for each subset of the candidates.
             rows = min(node.counts[key], pair_total + batches) * rows_per_basket
-            rows = min(rows, batches << min(40, later_partners))
+            rows = min(rows, batches << min(40, all_partners if maximal else later_partners))
             keys = min(pair_total * rows_per_basket, rows * all_partners)
             volumes[key] = DELIVERED_ROW_BYTES * rows + 2 * keys
     paired = bytearray(bool(partners.pairing(key)[0]) for key in range(node.width))

@@ -30,6 +30,8 @@ def route(
             memory.allocate(kernels.least_router_output(node.width) + output_room, "routing rows") as output,
         ):
             router = kernels.Router(arena.view, output.view, node.width, memoryview(borders))
+            if context.options.looks_ahead:
+                router.count_evidence()
             if configure:
                 configure(router)
             for batch in batches:
