@@ -19,7 +19,7 @@ from ssp_engine.readers.inputs import Input
 from ssp_engine.readers.ledger import CODING, COUNTING_STRAYS, FINISHED, GROUPING, REJOINING, Ledger
 from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Workspace
 from ssp_engine.readers.streams import STDIN, Stream
-from ssp_engine.readers.summary import lookalikes
+from ssp_engine.readers.summary import LONG_BASKET, lookalikes
 from ssp_engine.resources import Resources
 
 _TYPED_ITEMS = 8000
@@ -232,6 +232,9 @@ class _Reading:
         ledger = self.ledger
         items = len(frequent) + ledger.figure("rare_items")
         summary: dict[str, Any] = {name: ledger.figure(name) for name in _SUMMARY} | {"items": items}
+        lengths = range(min(LONG_BASKET, summary["longest_basket"]) + 1)
+        summary["baskets_by_length"] = [ledger.figure(f"of_length_{length}") for length in lengths]
+        summary["item_occurrences"] = ledger.figure("keys")
         summary["lookalikes"] = self._lookalikes(frequent, items)
         if "digest" in ledger.state:
             summary["digest"] = ledger.state["digest"]
