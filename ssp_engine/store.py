@@ -5,8 +5,9 @@ from copy import deepcopy
 from dataclasses import fields
 from decimal import Decimal
 from fractions import Fraction
+from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
@@ -20,6 +21,9 @@ from ssp_engine.results import Itemsets, Recommendations, Rules
 from ssp_engine.results.options import MeasureOptions
 from ssp_engine.store_folder import finished_manifest
 from ssp_engine.store_info import info_of
+
+if TYPE_CHECKING:
+    from ssp_engine.report.page import Report
 
 Items = Iterable[Item] | Item  # one item stands for a list of one
 Ratio = float | str | Fraction | Decimal  # text may be a percentage, such as "0.1%"
@@ -89,6 +93,7 @@ class Store:
         antecedent: Items | None = None,
         consequent: Items | None = None,
         max_consequent_len: int = 1,
+        max_len: int | None = None,
         non_redundant: bool = False,
         top: int | None = None,
         by: str | None = None,
@@ -135,6 +140,16 @@ class Store:
         options = _options(RecommendOptions, locals())
         return Recommendations(self, baskets, options, _measures(measures), numbered=True)
 
+    def report(self, output: str | PathLike[str] | None = None, **options: Any) -> "Report":
+        """One HTML page of charts and tables, written to `output` if that is given. A notebook shows it.
+
+        The keywords are those of `ssp report`: `title`, and the rules' `min_support`, `min_count`,
+        `min_confidence` and `min_lift`.
+        """
+        from ssp_engine.report.page import make_report
+
+        return make_report(self, output, options)
+
     def verify(self) -> Verified:
         """Checks every page and entry. Raises DamagedStoreError at the first fault."""
         return verify(self.tree)
@@ -144,6 +159,10 @@ class Store:
         if self._tree is None:
             raise StoreError(f"The store {self.path} is closed. Use it and its results before it is closed.")
         return self._tree
+
+    @property
+    def closed(self) -> bool:
+        return self._tree is None
 
     def close(self) -> None:
         """Frees the store's memory and files. A temporary store is removed."""
@@ -158,6 +177,11 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _repr_html_(self) -> str | None:
+        from ssp_engine.report.notebook import store_html
+
+        return None if self.closed else store_html(self)
 
     def __repr__(self) -> str:
         manifest = self._manifest

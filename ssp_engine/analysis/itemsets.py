@@ -60,9 +60,16 @@ def count_itemsets(tree: StoredTree, options: ItemsetOptions, at_most: int | Non
 
 
 def _tally(tree: StoredTree, options: ItemsetOptions, enough: int) -> Tally:
+    lengths = count_by_length(tree, options, enough)
+    return Tally(lengths.total(), sum(length * itemsets for length, itemsets in lengths.items()))
+
+
+def count_by_length(tree: StoredTree, options: ItemsetOptions, enough: int) -> Counter[int]:
+    """How many itemsets have each length. Counting may stop once they are `enough` in all."""
+    lengths: Counter[int] = Counter()
     scope = _scope_of(tree, options)
     if scope is None:
-        return Tally(0, 0)
+        return lengths
 
     @contextmanager
     def start() -> Iterator[Search[Shapes]]:
@@ -74,12 +81,10 @@ def _tally(tree: StoredTree, options: ItemsetOptions, enough: int) -> Tally:
         shapes.update(some)
         if shapes.total() >= enough:
             break
-    itemsets = items = 0
     for (fixed, free), families in shapes.items():
         for length, ways in _ways_to_choose(scope, options.kind, fixed, free):
-            itemsets += families * ways
-            items += families * ways * length
-    return Tally(itemsets, items)
+            lengths[length] += families * ways
+    return lengths
 
 
 def _ways_to_choose(scope: Scope, kind: str, fixed: int, free: int) -> Iterator[tuple[int, int]]:

@@ -80,6 +80,7 @@ class RuleOptions(ThresholdOptions):
     max_consequent_len: int = option(
         whole_number(0), "most items in a consequent: 1 by default, 0 for any number", "L", default=1
     )
+    max_len: int | None = option(whole_number(2), "most items in a rule, both sides together", "L")
     non_redundant: bool = option(
         bool, "drop a rule if a more general one is at least as confident", default=False
     )

@@ -60,7 +60,7 @@ def _scope_of(tree: StoredTree, options: RuleOptions) -> Scope | None:
         return None
     if choices and len(choices) == 1:
         required |= choices
-    longest = length_limit_of(tree.manifest)
+    longest = min(options.max_len or NO_LIMIT, length_limit_of(tree.manifest))
     return Scope(
         threshold, shortest=2, longest=longest, required=required, choices=choices, through_slots=True
     )

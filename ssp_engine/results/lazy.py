@@ -94,6 +94,14 @@ class Results(ABC, Generic[Row]):
             "iterate, or call .count(), .write(path) or .to_pandas()>"
         )
 
+    def _repr_html_(self) -> str | None:
+        from ssp_engine.report.notebook import results_html
+
+        return results_html(self) if self._repeatable() and not self._store.closed else None
+
+    def _repeatable(self) -> bool:
+        return True
+
     # What the writers use.
 
     @property
@@ -219,10 +227,13 @@ class Recommendations(_WithMeasures[Recommendation]):
     def count(self) -> int:
         return sum(map(len, self.batches()))
 
+    def _repeatable(self) -> bool:
+        return not isinstance(self._baskets, Iterator)
+
     def _query(self, tree: StoredTree) -> Iterator[RuleBatch]:
         if self._used_up:
             raise UsageError("The baskets came from an iterator, which is used up. Give a list to ask twice.")
-        self._used_up = isinstance(self._baskets, Iterator)
+        self._used_up = not self._repeatable()
         return recommend(tree, self._baskets, self._options)
 
 
