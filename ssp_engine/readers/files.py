@@ -1,7 +1,7 @@
 """Tells what kind of container a file is, and hands it to that container's reader."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from importlib import import_module
 from typing import Any
 
@@ -20,7 +20,7 @@ _NOT_READ = {
 }
 
 
-def _container_of(stream: Stream) -> str:
+def container_of(stream: Stream) -> str:
     """The name of the module that reads it. Each is imported only when it is needed."""
     for magic, what in _NOT_READ.items():
         if stream.head.startswith(magic):
@@ -36,9 +36,11 @@ def _container_of(stream: Stream) -> str:
     return "jsonl" if is_json or stream.suffix in (".jsonl", ".ndjson", ".json") else "delimited"
 
 
-def file_chunks(path: str, context: Context, position: Any) -> Iterator[Chunk]:
-    with Stream(path, context.resources) as stream:
-        container = _container_of(stream)
+def file_chunks(
+    path: str, context: Context, position: Any, stop: int | None = None
+) -> Generator[Chunk, None, None]:
+    with Stream(path, context.resources, stop) as stream:
+        container = container_of(stream)
         reader: Reader = getattr(import_module(f"{__package__}.{container}"), f"{container}_chunks")
         yield from reader(stream, context, position)
         if stream.raw.size is None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ssp_engine.errors import InputError
 from ssp_engine.memory import MIB
+from ssp_engine.readers import remote
 from ssp_engine.readers.context import PARQUET, WORKBOOKS, Context
 from ssp_engine.readers.files import file_chunks
 from ssp_engine.readers.options import InputOptions
@@ -29,33 +30,40 @@ class Input(ExitStack):
         self.stem = stem
         self.options = options
         self._source = source
-        self._statuses = [None if path == STDIN else os.stat(path) for path in paths]
+        self._statuses = list(map(status_of, paths))
+
+    @property
+    def origin(self) -> str:
+        """Its name, at the start of a message."""
+        return "standard input" if self.paths == [STDIN] else ", ".join(self.paths[:3]) or "The input"
 
     @property
     def is_stdin(self) -> bool:
         """Whether some of it comes through a pipe, and so can be read only once."""
-        return not all(status and stat.S_ISREG(status.st_mode) for status in self._statuses)
+        return None in self._statuses
+
+    @property
+    def sizes(self) -> list[int]:
+        """Of each file, and 0 for a pipe."""
+        return [status.size if status else 0 for status in self._statuses]
 
     @property
     def size(self) -> int | None:
         """The files' bytes, if that is known."""
-        return (
-            sum(each.st_size for each in self._statuses if each) if self.paths and not self.is_stdin else None
-        )
+        return sum(self.sizes) if self.paths and not self.is_stdin else None
 
     @property
     def least_memory(self) -> int:
         suffixes = {split_name(path)[1] for path in self.paths}
-        return LEAST_MEMORY + sum(
-            library.cost for suffix, library in _LIBRARIES.items() if suffix in suffixes
-        )
+        libraries = sum(library.cost for suffix, library in _LIBRARIES.items() if suffix in suffixes)
+        return LEAST_MEMORY + libraries + remote.READING_COST * any(map(remote.is_url, self.paths))
 
     def fingerprint(self) -> list[Any] | None:
         """Changes when the input does. None for pipes and Python objects, which must be read to tell."""
         if self.size is None:
             return None
         return [
-            [os.fsencode(os.path.realpath(path)), status.st_size, status.st_mtime_ns, _ends_checksum(path)]
+            [os.fsencode(_real_name(path)), *status, ends_checksum(path)]
             for path, status in zip(self.paths, self._statuses, strict=True)
             if status
         ]
@@ -67,7 +75,7 @@ class Input(ExitStack):
 
             yield from object_chunks(self._source, context)
         first, within = position or (0, None)
-        sizes = [status.st_size if status else 0 for status in self._statuses]
+        sizes = self.sizes
         before, total = sum(sizes[:first]), self.size
         for index in range(first, len(self.paths)):
             for chunk in file_chunks(self.paths[index], context, within if index == first else None):
@@ -77,8 +85,23 @@ class Input(ExitStack):
             before += sizes[index]
 
 
-def _ends_checksum(path: str) -> int:
-    """Notices most changes that keep a file's size and its time."""
+def status_of(path: str) -> remote.Status | None:
+    """None for a pipe."""
+    if remote.is_url(path):
+        return remote.status_of(path)
+    status = None if path == STDIN else os.stat(path)
+    is_file = status is not None and stat.S_ISREG(status.st_mode)
+    return remote.Status(status.st_size, status.st_mtime_ns) if status and is_file else None
+
+
+def _real_name(path: str) -> str:
+    return path if remote.is_url(path) else os.path.realpath(path)
+
+
+def ends_checksum(path: str) -> int:
+    """Notices most changes that keep a file's size and its time. An object's version tells all of them."""
+    if remote.is_url(path):
+        return 0
     try:
         with open(path, "rb", buffering=0) as file:
             start = file.read(65536)
@@ -97,12 +120,14 @@ def open_input(source: object, options: InputOptions) -> Input:
         return Input([], source, "baskets", options)
     found = [_files_named(os.fsdecode(name), isinstance(source, list | tuple)) for name in names]
     # A file that two names or patterns find is still one file.
-    paths = list({os.path.realpath(path): path for files in found for path in files}.values())
+    paths = list({_real_name(path): path for files in found for path in files}.values())
     first = os.fsdecode(names[0]) if os.path.isdir(names[0]) else paths[0]
     return Input(paths, None, "stdin" if first == STDIN else split_name(first)[0], options)
 
 
 def _files_named(name: str, may_be_basket: bool) -> list[str]:
+    if remote.is_url(name):
+        return remote.files_named(name, _is_data)
     path = name if os.path.exists(name) else os.path.expanduser(name)
     if path == STDIN or os.path.exists(path):
         matches = [path]
@@ -124,14 +149,17 @@ def _is_folder(path: str) -> bool:
     return path != STDIN and os.path.isdir(path)
 
 
+def _is_data(name: str) -> bool:
+    """Not so for what is hidden, marks a job's end, or is a store or a cluster's exchange."""
+    is_store = ".ssp" in (name[-4:], os.path.splitext(name)[0][-4:])
+    return not (is_store or name.startswith((".", "_", "~$", "ssp-scratch-")))
+
+
 def _files_in(folder: str) -> list[str]:
-    """All files at any depth, less those that are hidden, that mark a job's end, or that are a store's."""
+    """All files of data, at any depth."""
     files: list[str] = []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith((".", "_", "~$")) or ".ssp" in (
-            entry.name[-4:],
-            os.path.splitext(entry.name)[0][-4:],
-        ):
+        if not _is_data(entry.name):
             continue
         if entry.is_dir(follow_symlinks=False):
             files += _files_in(entry.path)

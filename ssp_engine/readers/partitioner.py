@@ -13,6 +13,7 @@ from ssp_storage.spool import Spool, SpoolArea
 
 MAX_PARTS = 512
 _MAX_DEPTH = 12
+OUTER_SEED = _MAX_DEPTH + 1  # the seed of any other split is its depth
 _PART_BYTES = 4 * MIB  # its names and lines then stay in the processor's cache
 _GROUPING_COST = 6  # a grouper's bytes for each byte of records, at worst
 _SPOOL_BYTES = 32 * KIB  # with less memory than this for each spool, spills are too small to be quick
@@ -57,9 +58,12 @@ class Partitioner:
         return min(self._max_parts, -(-size_of(records) // self._part_bytes))
 
     def split(
-        self, records: Blocks, wanted: Sequence[bool], report: Callable[[float], None]
+        self, records: Blocks, wanted: Sequence[bool], report: Callable[[float], None], seed: int = 0
     ) -> Sequence[Blocks]:
-        """The first split, on all threads. Parts that are not wanted come back empty."""
+        """The first split, on all threads. Parts that are not wanted come back empty.
+
+        Parts that another partitioner will split again need a `seed` of their own: `OUTER_SEED`.
+        """
         if len(wanted) == 1:
             return [records]
         parts = self._new_spools(len(wanted))
@@ -70,7 +74,7 @@ class Partitioner:
                 yield batch
 
         self._resources.share_out(
-            reported(), lambda jobs: self._scatter(records, jobs, parts, bytes(wanted), 0), self._threads
+            reported(), lambda jobs: self._scatter(records, jobs, parts, bytes(wanted), seed), self._threads
         )
         return parts
 

@@ -17,7 +17,7 @@ from ssp_engine.readers.context import Context
 from ssp_engine.readers.crew import FEWER_FREQUENT, Crew
 from ssp_engine.readers.inputs import Input
 from ssp_engine.readers.ledger import CODING, COUNTING_STRAYS, FINISHED, GROUPING, REJOINING, Ledger
-from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Workspace
+from ssp_engine.readers.plan import CHUNK_BYTES, Workspace
 from ssp_engine.readers.streams import STDIN, Stream
 from ssp_engine.readers.summary import LONG_BASKET, lookalikes
 from ssp_engine.resources import Resources
@@ -36,17 +36,19 @@ _SUMMARY = [
 
 def read_input(source: Input, min_count_for: Callable[[int], int], resources: Resources) -> CodedInput:
     """`min_count_for` gets the sum of the baskets' weights. The result is good until `source` is closed."""
-    return _Reading(source, min_count_for, resources).result()
+    return Reading(source, min_count_for, resources).result()
 
 
-class _Reading:
+class Reading:
+    """A subclass may get its counts another way, in `read`. It then names that way in `METHOD`."""
+
+    METHOD: tuple[str, ...] = ()
+
     def __init__(self, source: Input, min_count_for: Callable[[int], int], resources: Resources) -> None:
         self.source = source
         self.min_count_for = min_count_for
         self.resources = resources
-        self.ledger = Ledger(resources, [source.fingerprint(), repr(source.options)])
-        self.origin = ", ".join(source.paths[:3]).replace(STDIN, "standard input", source.paths == [STDIN])
-        self.origin = self.origin or "The input"
+        self.ledger = Ledger(resources, [source.fingerprint(), repr(source.options), *self.METHOD])
 
     def result(self) -> CodedInput:
         ledger = self.ledger
@@ -57,14 +59,18 @@ class _Reading:
             item_of_code, frequent = self._new_arrays(*ledger.state["sizes"])
             ledger.load_snapshot(_parts(item_of_code, frequent))
             return self._coded(item_of_code, frequent)
+        return self.read()
+
+    def read(self) -> CodedInput:
+        ledger = self.ledger
         if ledger.has_all_names:
             with closing(self._count_items()) as crew:
                 if not ledger.deferred.size:
-                    return self._finish(crew)
+                    return self.finish(crew)
                 stages.retire_rare_items(crew)
         with closing(self._new_crew()) as crew:
             self._count_strays(crew)
-            return self._finish(crew)
+            return self.finish(crew)
 
     def _may_go_on(self) -> bool:
         state = self.ledger.state
@@ -101,7 +107,7 @@ class _Reading:
                 on_failure.close()
                 space.close()
                 return self._start_again_in_less_memory()
-            ignored = self._admit_ignored(crew)
+            ignored = stages.admit_ignored(crew, self.source.options)
             if ledger.state["stage"] == CODING:
                 crew.is_resumable = self.source.size is not None
                 stages.code_text(crew, itertools.chain(first, chunks))
@@ -131,34 +137,20 @@ class _Reading:
             self.resources.threads if size is None else min(self.resources.threads, size // CHUNK_BYTES + 1)
         )
 
-    def _admit_ignored(self, crew: Crew) -> int:
-        """Ignored items take the first codes, and their counts are wiped at the end."""
-        if not self.source.options.ignore_item:
-            return 0
-        import unicodedata
-
-        given = [item.strip() for item in self.source.options.ignore_item if item.strip()]
-        names = dict.fromkeys(given + [unicodedata.normalize("NFC", item) for item in given])
-        encoded = dict.fromkeys(
-            name.encode(errors="replace")[:0xFFFF].rstrip(b"\0") or b"\1" for name in names
-        )
-        text = NAME_END.join(encoded) + NAME_END if encoded else b""
-        crew.vocabulary.add_names(text + bytes(PADDING), len(text))
-        if crew.vocabulary.dictionary.count < len(encoded):
-            raise MemoryBudgetError(
-                "The memory budget is too small for the items to ignore. Give more --memory."
-            )
-        return len(encoded)
-
     def _group_lines(self, crew: Crew) -> None:
         ledger = self.ledger
         if ledger.lines.size:
             if ledger.state["stage"] == CODING:
                 crew.begin(GROUPING)
-            stages.group_lines(crew, self.origin)
+            stages.group_lines(crew, self.source.origin)
+        self.settle_threshold()
+
+    def settle_threshold(self) -> None:
+        """Once the ledger's figures count all the baskets."""
+        ledger = self.ledger
         if not ledger.figure("baskets"):
             raise InputError(
-                f"{self.origin} has no baskets. Check that it is the right input, and the options."
+                f"{self.source.origin} has no baskets. Check that it is the right input, and the options."
             )
         ledger.state["min_count"] = self.min_count_for(ledger.figure("transactions"))
 
@@ -170,7 +162,8 @@ class _Reading:
             crew.begin(REJOINING)
         stages.rejoin(crew)
 
-    def _finish(self, crew: Crew) -> CodedInput:
+    def finish(self, crew: Crew) -> CodedInput:
+        """Numbers the items, once the crew has their final counts."""
         ledger, ranking = self.ledger, crew.sift()
         retired = ledger.state.get("retired", 0)
         sizes = [retired + crew.vocabulary.dictionary.count, ranking.frequent, ranking.name_bytes]

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
-from ssp_engine.errors import InputError
+from ssp_engine.coded_input import NAME_END
+from ssp_engine.errors import InputError, MemoryBudgetError
 from ssp_engine.kernels import parse
 from ssp_engine.readers.crew import Crew, Worker
 from ssp_engine.readers.ledger import COUNTING_STRAYS
+from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.partitioner import BatchReader, Partitioner
-from ssp_engine.readers.plan import CHUNK_BYTES, Chunk
+from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Chunk
+from ssp_engine.resources import Resources
 from ssp_storage import spill
 from ssp_storage.blocks import Blocks, batches
 
@@ -16,6 +19,22 @@ from ssp_storage.blocks import Blocks, batches
 # grow, and the rest is for the spools.
 _GROUPING_SHARE = 0.45
 _RECONCILE_CHUNKS = 16  # measuring the process costs a tenth of what coding a chunk does
+
+
+def admit_ignored(crew: Crew, options: InputOptions) -> int:
+    """Ignored items take the first codes. Returns how many, as their counts must be wiped at the end."""
+    if not options.ignore_item:
+        return 0
+    import unicodedata
+
+    given = [item.strip() for item in options.ignore_item if item.strip()]
+    names = dict.fromkeys(given + [unicodedata.normalize("NFC", item) for item in given])
+    encoded = dict.fromkeys(name.encode(errors="replace")[:0xFFFF].rstrip(b"\0") or b"\1" for name in names)
+    text = NAME_END.join(encoded) + NAME_END if encoded else b""
+    crew.vocabulary.add_names(text + bytes(PADDING), len(text))
+    if crew.vocabulary.dictionary.count < len(encoded):
+        raise MemoryBudgetError("The memory budget is too small for the items to ignore. Give more --memory.")
+    return len(encoded)
 
 
 def code_text(crew: Crew, chunks: Iterable[Chunk]) -> None:
@@ -96,12 +115,17 @@ def rejoin(crew: Crew) -> None:
     )
 
 
+def grouping_limit(resources: Resources, threads: int) -> int:
+    """The memory of one grouper."""
+    resources.memory.reconcile()
+    room = resources.memory.available - spill.RESIDENT_COST
+    return max(2 * CHUNK_BYTES, int(_GROUPING_SHARE * room / threads))
+
+
 def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, "parse.Grouper"], None]) -> None:
     """Brings records together by name. `add` names the grouper's method that takes a batch of them."""
     control, state = crew.resources.control, crew.ledger.state
-    crew.resources.memory.reconcile()
-    room = crew.resources.memory.available - spill.RESIDENT_COST
-    limit = max(2 * CHUNK_BYTES, int(_GROUPING_SHARE * room / crew.threads))
+    limit = grouping_limit(crew.resources, crew.threads)
     tools: dict[Worker, tuple[parse.Grouper, BatchReader]] = {}
 
     def group(worker: Worker, part: Blocks) -> None:

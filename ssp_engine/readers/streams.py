@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
+from ssp_engine.readers import remote
 from ssp_engine.resources import Resources
 from ssp_storage.disk import writing
 
@@ -27,12 +28,18 @@ _POLL_SECONDS = 0.1
 
 
 class RawFile(io.RawIOBase):
-    """A file or a pipe. Waiting on a pipe does not hold up a request to stop."""
+    """A file, an object or a pipe. Waiting on a pipe does not hold up a request to stop."""
 
     def __init__(self, path: str, check: Callable[[], None]) -> None:
-        self._file = io.FileIO(sys.stdin.fileno(), closefd=False) if path == STDIN else io.FileIO(path)
-        status = os.fstat(self._file.fileno())
-        self.size = status.st_size if stat.S_ISREG(status.st_mode) and path != STDIN else None
+        self._file: io.FileIO | remote.RemoteFile
+        self.size: int | None
+        if remote.is_url(path):
+            self._file = remote.RemoteFile(path)
+            self.size = self._file.size
+        else:
+            self._file = io.FileIO(sys.stdin.fileno(), closefd=False) if path == STDIN else io.FileIO(path)
+            status = os.fstat(self._file.fileno())
+            self.size = status.st_size if stat.S_ISREG(status.st_mode) and path != STDIN else None
         self.done = 0
         self.checksum = 0  # of a pipe, which has no other fingerprint
         self._check = check
@@ -59,7 +66,7 @@ class RawFile(io.RawIOBase):
         super().close()
 
 
-def _is_ready(file: io.FileIO) -> bool:
+def _is_ready(file: io.RawIOBase) -> bool:
     waiting = select.poll()
     waiting.register(file, select.POLLIN)
     return bool(waiting.poll(1000 * _POLL_SECONDS))
@@ -113,11 +120,15 @@ def _peek(stream: Any) -> tuple[bytes, Rejoined]:
 
 
 class Stream(ExitStack):
-    """One input file, opened. `head` is its first bytes after decompression, and `content` is all of them."""
+    """One input file, opened. `head` is its first bytes after decompression, and `content` is all of them.
 
-    def __init__(self, path: str, resources: Resources) -> None:
+    With `stop`, lines of text end with the last whole row before that offset.
+    """
+
+    def __init__(self, path: str, resources: Resources, stop: int | None = None) -> None:
         super().__init__()
         self.path = path
+        self.stop = stop
         self.origin = "standard input" if path == STDIN else path
         self.suffix = split_name(path)[1]
         self.compression: str | None = None
@@ -126,6 +137,8 @@ class Stream(ExitStack):
 
     def __enter__(self) -> "Stream":
         try:
+            if remote.is_url(self.path):
+                self.enter_context(self._resources.memory.reserve(remote.BUFFERS_COST, "reading an object"))
             self.raw = self.enter_context(RawFile(self.path, self._resources.control.check))
             self.head, self.content = _peek(self.raw)
             decompressed = self._decompressed()
@@ -145,7 +158,8 @@ class Stream(ExitStack):
     def seekable(self) -> io.BufferedIOBase:
         """For formats that are read from their end. A pipe or an archive is first copied to the scratch."""
         if self.compression is None and self.raw.size is not None:
-            return self.enter_context(open(self.path, "rb"))
+            raw = remote.RemoteFile(self.path) if remote.is_url(self.path) else io.FileIO(self.path)
+            return self.enter_context(io.BufferedReader(raw))
         copy, disk = self._resources.scratch / "input" / "copy", self._resources.disk
         self.callback(copy.unlink, missing_ok=True)
         file = self.enter_context(copy.open("w+b"))
@@ -167,7 +181,8 @@ class Stream(ExitStack):
 
     def problem(self, error: BaseException) -> str:
         if self.compression is None:
-            return f"it cannot be read ({getattr(error, 'strerror', error)}). Check its name and permissions"
+            cause = getattr(error, "strerror", None) or error
+            return f"it cannot be read ({cause}). Check its name and permissions"
         return f"the {self.compression} data is cut off or damaged ({error}). Copy or download the file again"
 
     def _decompressed(self) -> Any:

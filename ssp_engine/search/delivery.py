@@ -15,6 +15,7 @@ from ssp_engine.memory import MIB
 from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Level
+from ssp_engine.search.options import SearchOptions
 from ssp_engine.search.pair_counting import PairCounting
 
 # A level that fits in memory is mined as it lies if it is small enough to stay in cache, or if it is so
@@ -45,12 +46,16 @@ class Delivery(NamedTuple):
         router.deliver(self.partners, self.wanted)
 
 
+def may_deliver(options: SearchOptions) -> bool:
+    return options.routing == "deliver" or (options.routing == "auto" and options.strategy == "dynamic")
+
+
 def plan_delivery(
     context: Context, level: Level, unfinished: list[range], keep: ExitStack
 ) -> Delivery | None:
     """The delivery of the unfinished keys, or None where push-right is better or was asked for."""
     routing = context.options.routing
-    if routing == "push-right" or (routing == "auto" and context.options.strategy != "dynamic"):
+    if not may_deliver(context.options):
         return None
     allowance = context.allowance(level.node)
     if routing == "auto" and _is_best_mined_as_it_lies(level, allowance):
@@ -63,7 +68,7 @@ def plan_delivery(
             partners = counting.find_partners(held)
         if partners is None:
             return None
-        delivery = _size_delivery(
+        delivery = size_delivery(
             context, level, partners, unfinished, math.ceil(level.source.load / allowance.batch)
         )
         if routing == "auto" and not _beats_push_right(context, level, allowance, sum(delivery.volumes)):
@@ -94,9 +99,10 @@ def _worth_counting_pairs(level: Level, allowance: Allowance, counting: PairCoun
     return counting.least_tiles == 1 and counting.matrix_size <= level.source.load * _row_length(level) / 4
 
 
-def _size_delivery(
+def size_delivery(
     context: Context, level: Level, partners: "kernels.Partners", unfinished: list[range], batches: int
 ) -> Delivery:
+    """`batches` is the number of lots in which the rows will be cut and merged."""
     node, maximal = level.node, context.options.looks_ahead
     # Below 1 where rows are weighted.
     rows_per_basket = min(1, level.source.load / node.count / kernels.total_load(1, int(_row_length(level))))

@@ -4,14 +4,14 @@ import threading
 import time
 from array import array
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import accumulate
 
 from ssp_engine.kernels import search as kernels
 from ssp_engine.search.context import Context
 from ssp_engine.search.kept_pairs import KeptPairs
-from ssp_engine.search.level import Level, even_ranges
+from ssp_engine.search.level import Level, Node, Source, even_ranges
 from ssp_engine.search.stream import Batches, Stream
 
 # Of the memory for pairs, the share for the frequent ones. Their lists later take as much again.
@@ -22,15 +22,23 @@ STRIPES_PER_THREAD = 8
 WORTH_KEEPING_SECONDS = 1.0
 
 
+def counter_starts(node: Node) -> "array[int]":
+    """Where each key's counters start in the whole matrix, and then its size."""
+    sizes = map(kernels.counters_size, node.counts, reversed(range(node.width)))
+    return array("q", accumulate(sizes, initial=0))
+
+
 class PairCounting:
+    """The matrix is its tiles' counters one after another, wherever the tiles are cut."""
+
     def __init__(self, context: Context, level: Level) -> None:
         self._context = context
         self._level = level
         self._node = node = level.node
         self._allowance = context.allowance(node)
-        sizes = map(kernels.counters_size, node.counts, reversed(range(node.width)))
-        self._starts = array("q", accumulate(sizes, initial=0))
+        self._starts = counter_starts(node)
         self._tile_room = max(8 * node.width, int(self._allowance.pairs * (1 - FREQUENT_PAIRS_SHARE)))
+        self.pairs_room = min(4 * node.width**2, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
         self.matrix_size = self._starts[-1]
         self.least_tiles = -(-self.matrix_size // self._tile_room)
 
@@ -39,15 +47,14 @@ class PairCounting:
         context, width, memory = self._context, self._node.width, self._context.resources.memory
         pairings = keep.enter_context(memory.allocate(kernels.partners_overhead(width), "frequent pairs"))
         partners = kernels.Partners(pairings.view, width, context.min_count)
-        room = min(4 * width * width, int(self._allowance.pairs * FREQUENT_PAIRS_SHARE))
-        with memory.allocate(room, "frequent pairs") as pairs:
+        with memory.allocate(self.pairs_room, "frequent pairs") as pairs:
             kept = KeptPairs(context, self._node, pairings.view, pairs.view)
             started = time.monotonic()
             while kept.next_key < width:
                 keys = self._next_tile(kept)
                 with memory.allocate(self._size_of(keys), "counting pairs") as counters:
-                    self._count(counters.view, keys, kept)
-                    found = partners.gather(self._open_tile(counters.view, keys), pairs.view[kept.filled :])
+                    self._count(counters.view, keys, self._level.source, kept)
+                    found = partners.gather(self.open_tile(counters.view, keys), pairs.view[kept.filled :])
                 if found < 0:
                     return None
                 kept.finish_tile(keys, found, save=time.monotonic() - started >= WORTH_KEEPING_SECONDS)
@@ -55,15 +62,31 @@ class PairCounting:
             partners.list_by_key(pairs.view[: kept.filled], lists.view)
         return partners
 
+    def tiles(self, first: int = 0) -> Iterator[tuple[range, "kernels.PairTile"]]:
+        """Each tile from a key on, counted. It lasts until the next is asked for, and is not kept."""
+        for keys, counters in self.empty_tiles(first):
+            self.count(counters, keys, self._level.source)
+            yield keys, self.open_tile(counters, keys)
+
+    def empty_tiles(self, first: int = 0) -> Iterator[tuple[range, memoryview]]:
+        while first < self._node.width:
+            keys = self._tile_from(first)
+            with self._context.resources.memory.allocate(self._size_of(keys), "counting pairs") as counters:
+                yield keys, counters.view
+            first = keys.stop
+
     def _size_of(self, keys: range) -> int:
         return self._starts[keys.stop] - self._starts[keys.start]
 
     def _next_tile(self, kept: KeptPairs) -> range:
         if kept.open_tile and self._size_of(kept.open_tile) <= self._tile_room:
             return kept.open_tile
-        return range(kept.next_key, bisect(self._starts, self._starts[kept.next_key] + self._tile_room) - 1)
+        return self._tile_from(kept.next_key)
 
-    def _open_tile(self, counters: memoryview, keys: range) -> "kernels.PairTile":
+    def _tile_from(self, first: int) -> range:
+        return range(first, bisect(self._starts, self._starts[first] + self._tile_room) - 1)
+
+    def open_tile(self, counters: memoryview, keys: range) -> "kernels.PairTile":
         return kernels.PairTile(counters, keys, memoryview(self._node.counts), memoryview(self._starts))
 
     def _stripes(self, keys: range) -> list[range]:
@@ -82,12 +105,16 @@ class PairCounting:
         width = self._node.width
         return self._context.reporter(self._node, "counting pairs", keys.start / width, keys.stop / width)
 
-    def _count(self, counters: memoryview, keys: range, kept: KeptPairs) -> None:
+    def count(self, counters: memoryview, keys: range, source: Source) -> None:
+        """Adds the pairs of some of the level's rows to a tile's counters."""
+        self._count(counters, keys, source, None)
+
+    def _count(self, counters: memoryview, keys: range, source: Source, kept: KeptPairs | None) -> None:
         resources, node = self._context.resources, self._node
         stripes = [(stripe, threading.Lock()) for stripe in self._stripes(keys)]
 
         def count(batches: Batches) -> None:
-            tile = self._open_tile(counters, keys)
+            tile = self.open_tile(counters, keys)
             with resources.memory.allocate(kernels.least_tile_arena(node.width), "counting pairs") as arena:
                 for batch in batches:
                     tile.begin(batch, arena.view)
@@ -96,11 +123,11 @@ class PairCounting:
                         with lock:
                             tile.count(stripe.start, stripe.stop)
 
-        source = self._level.source.keeping(bytes(keys.start) + b"\1" * (node.width - keys.start))
+        source = source.keeping(bytes(keys.start) + b"\1" * (node.width - keys.start))
         stream = Stream(self._context, node, source, self._allowance)
         spare = (self._tile_room - len(counters)) // self._allowance.threads
         batch = min(self._allowance.least_counting_batch + spare, self._allowance.batch // 2)
-        for _ in stream.stints(kept.load_counters(keys, counters)):
+        for _ in stream.stints(kept.load_counters(keys, counters) if kept else 0):
             stream.share(count, self._reporter(keys), batch=batch)
-            if not stream.has_ended:
+            if kept and not stream.has_ended:
                 kept.save_counters(keys, counters, stream.next_block)

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable
 
 from ssp_engine.kernels import search as kernels
+from ssp_engine.search.context import Context
 from ssp_engine.search.level import Queue
 from ssp_engine.search.stream import Batches, Stream
 
@@ -13,13 +14,18 @@ def route(
     queues: list[Queue],
     configure: Callable[["kernels.Router"], None] | None = None,
     progress: Callable[[float], None] | None = None,
+    *,
+    to_all: bool = False,
 ) -> None:
-    """Pushes each row to the first of the queues that it has a key for, unless `configure` says otherwise."""
+    """Pushes each row to the first of the queues that it has a key for, unless `configure` says otherwise.
+
+    With `to_all`, each of those queues gets a copy, so that none waits for another.
+    """
     if not queues:
         return
     context, node, source = stream.context, stream.node, stream.source
     memory = context.resources.memory
-    borders = array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
+    rounds = [(each, _borders(each)) for each in ([[queue] for queue in queues] if to_all else [queues])]
     # Room for a whole batch's output lets a thread work on while another one spills.
     output_room = min(source.load, stream.allowance.batch) // 3
     cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
@@ -29,19 +35,30 @@ def route(
             memory.allocate(kernels.least_cutting_arena(node.width) + cutting_room, "routing rows") as arena,
             memory.allocate(kernels.least_router_output(node.width) + output_room, "routing rows") as output,
         ):
-            router = kernels.Router(arena.view, output.view, node.width, memoryview(borders))
+            in_force = memoryview(array("I", rounds[0][1]))
+            router = kernels.Router(arena.view, output.view, node.width, in_force)
             if context.options.looks_ahead:
                 router.count_evidence()
             if configure:
                 configure(router)
             for batch in batches:
-                router.begin(batch)
-                while pieces := router.next_pieces():
-                    context.resources.control.check()
-                    memory.reconcile()
-                    with context.stack.area.lock:
-                        for index, start, end, load in pieces:
-                            queues[index].spool.append(output.view[start:end])
-                            queues[index].load += load
+                for targets, borders in rounds:
+                    in_force[:] = borders
+                    router.begin(batch)
+                    _fill_queues(context, router, output.view, targets)
 
     stream.share(work, progress)
+
+
+def _borders(queues: list[Queue]) -> "array[int]":
+    return array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
+
+
+def _fill_queues(context: Context, router: "kernels.Router", output: memoryview, queues: list[Queue]) -> None:
+    while pieces := router.next_pieces():
+        context.resources.control.check()
+        context.resources.memory.reconcile()
+        with context.stack.area.lock:
+            for index, start, end, load in pieces:
+                queues[index].spool.append(output[start:end])
+                queues[index].load += load
