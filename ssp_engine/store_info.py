@@ -6,17 +6,19 @@ from typing import Any
 from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
 from ssp_storage.pages import PAGE_SIZE
 
-FROM_MANIFEST = ("transactions", "items", "frequent_items", "min_count", "max_len")
+FROM_MANIFEST = ("transactions", "items", "frequent_items", "min_count", "max_len", "maximal")
 TIMELINE_KEY = (
     "timeline"  # the memory over time, among the manifest's figures of the run. The report draws it
 )
 
 
 def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
+    itemsets = int(manifest.closed_itemsets)
     return {
         "complete": True,
         **{name: getattr(manifest, name) for name in FROM_MANIFEST},
-        "closed_itemsets": int(manifest.closed_itemsets),
+        "closed_itemsets": None if manifest.maximal else itemsets,
+        "maximal_itemsets": itemsets if manifest.maximal else None,
         "store_bytes": manifest.pages * PAGE_SIZE + (folder / MANIFEST_NAME).stat().st_size,
         "run": {name: figure for name, figure in manifest.run.items() if name != TIMELINE_KEY},
     }
@@ -24,4 +26,5 @@ def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
 
 def info_of_unfinished() -> dict[str, Any]:
     """The same keys, with no figure that could be taken for a result."""
-    return {"complete": False, **dict.fromkeys([*FROM_MANIFEST, "closed_itemsets", "store_bytes", "run"])}
+    unknown = [*FROM_MANIFEST, "closed_itemsets", "maximal_itemsets", "store_bytes", "run"]
+    return {"complete": False, **dict.fromkeys(unknown)}
