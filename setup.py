@@ -43,10 +43,12 @@ def extension(name: str, files: list[str], flags: list[str]) -> Extension:
 def extensions() -> list[Extension]:
     wanted = set(filter(None, os.environ.get("SSP_BUILD", "").split(",")))
     return [
-        extension(f"{name}_{level}", unit.files, CATALOGUE["LEVELS"][level].compiler_flags if ON_X86 else [])
-        for name, unit in CATALOGUE["UNITS"].items()
-        for level in (unit.levels if ON_X86 else ["portable"])
-        if not wanted or f"{name}_{level}" in wanted
+        extension(
+            f"{unit}_{level}", CATALOGUE["files_of"](unit), CATALOGUE["LEVELS"][level].compiler_flags * ON_X86
+        )
+        for unit in CATALOGUE["units"]()
+        for level in (CATALOGUE["levels_of"](unit) if ON_X86 else ["portable"])
+        if not wanted or f"{unit}_{level}" in wanted
     ]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import cython_emulator
 from ssp_engine import kernels
-from ssp_engine.kernels.units import UNITS
+from ssp_engine.kernels.units import files_of
 from ssp_engine.search import engine, loading
 from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context
@@ -65,7 +65,7 @@ def shared_data():
 def interpreted(monkeypatch):
     """Runs every kernel from its source, as plain Python with checked pointers."""
     monkeypatch.setattr(
-        kernels, "load", functools.cache(lambda unit: cython_emulator.interpret(UNITS[unit].files))
+        kernels, "load", functools.cache(lambda unit: cython_emulator.interpret(files_of(unit)))
     )
     yield
     del cython_emulator.PointerType.stored[1:]

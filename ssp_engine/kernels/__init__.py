@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-from ssp_engine.kernels.units import LEVELS, UNITS
+from ssp_engine.kernels.units import LEVELS, levels_of
 
 
 @cache
@@ -26,9 +26,7 @@ def cpu_flags() -> frozenset[str]:
 
 def usable_builds(unit: str) -> list[str]:
     """The module names of a unit's builds that this processor can run, best first."""
-    levels = [
-        name for name in UNITS[unit].levels if name == "portable" or LEVELS[name].cpu_flags <= cpu_flags()
-    ]
+    levels = [name for name in levels_of(unit) if name == "portable" or LEVELS[name].cpu_flags <= cpu_flags()]
     return [name for name in (f"{__name__}._{unit}_{level}" for level in levels) if find_spec(name)]
 
 
