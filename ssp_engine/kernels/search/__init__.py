@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.search.router import least_router_output as least_router_output
     from ssp_engine.kernels.search.row_buffer import RowBuffer as RowBuffer
     from ssp_engine.kernels.search.row_buffer import total_load as total_load
+    from ssp_engine.kernels.search.scout import Scout as Scout
+    from ssp_engine.kernels.search.scout import scout_size as scout_size
     from ssp_engine.kernels.tree.encoder import encode_link as encode_link
 
 __getattr__ = exports_of("search")

@@ -27,6 +27,7 @@ if not cython.compiled:
         OVERREAD,
         ROW_HEADER,
         Rows,
+        clear_tally,
         index_rows,
         index_size,
         measure,
@@ -240,10 +241,5 @@ def count_pseudo(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bin
     if not count_rows(space, frame, child, False):
         return False
     # The rows still have keys that are no longer columns, and those were tallied too.
-    index: i64
-    place: i64
-    for index in range(child.rows.size):
-        row: p_u32 = row_at(child.rows, index)
-        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
-            space.table[row[place]] = 0
+    clear_tally(child.rows, space.table)
     return True

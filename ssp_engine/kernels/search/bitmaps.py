@@ -5,12 +5,18 @@ and `size` (words in a bitmap).
 """
 
 import cython
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memmove, memset
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import NONE, bit, i64, p_i64, p_u32, p_u64, popcount, u64
-    from ssp_engine.kernels.search.frame import Column, Workspace, number_columns, p_Column, p_Frame
+    from ssp_engine.kernels.primitives import NONE, bit, i64, p_i64, p_u32, p_u64, popcount, u32, u64
+    from ssp_engine.kernels.search.frame import NEEDLESS, Column, Workspace, number_columns, p_Column, p_Frame
     from ssp_engine.kernels.search.rows import ROW_HEADER, row_at, weight_of
+
+# Compacting bitmaps costs about as much as counting this many entries in them.
+COMPACTION_COST = cython.declare(cython.const[i64], 4)
+# Evidence is thinned for at least this many candidates, by this many of its items. Timed on BMS-WebView-1.
+MANY_CANDIDATES = cython.declare(cython.const[i64], 4)
+MAX_COVERS = cython.declare(cython.const[i64], 32)
 
 
 @cython.cfunc
@@ -50,8 +56,6 @@ def build_bitmaps(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def count_both(left: p_u64, right: p_u64, size: i64) -> i64:
-    if size == 1:
-        return popcount(left[0] & right[0])
     count: i64 = 0
     word: i64
     for word in range(size):
@@ -63,37 +67,161 @@ def count_both(left: p_u64, right: p_u64, size: i64) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def find_frequent(space: Workspace, frame: p_Frame, size: i64, first: i64, last: i64, stop_at: i64) -> i64:
+    """Lists in the stage the columns of [first, last) that are frequent with the current entry.
+
+    Returns how many, or -1 less the place of the first whose count is `stop_at`.
+    """
+    words: p_u64 = frame.words
+    own: p_u64 = words + frame.position * size
+    own_word: u64 = own[0]
+    places: p_u32 = space.stage.keys
+    min_count: i64 = space.min_count
+    found: i64 = 0
+    place: i64
+    for place in range(first, last):
+        count: i64 = popcount(own_word & words[place * size]) + count_both(
+            own + 1, words + place * size + 1, size - 1
+        )
+        if count == stop_at:
+            return -1 - place
+        places[found] = place
+        found += count >= min_count
+    return found
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def list_found(
+    space: Workspace, frame: p_Frame, child: p_Frame, size: i64, found: i64, left_out: u32
+) -> cython.void:
+    own: p_u64 = frame.words + frame.position * size
+    columns: p_Column = child.columns
+    width: i64 = child.width
+    index: i64
+    for index in range(found):
+        place: u32 = space.stage.keys[index]
+        column: Column = frame.columns[place]
+        columns[width] = Column(column.item, place, count_both(own, frame.words + place * size, size))
+        width += column.key & left_out == 0
+    child.width = width
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def count_bitmaps_of(space: Workspace, frame: p_Frame, child: p_Frame, size: i64) -> cython.void:
+    child.width = 0
+    found: i64 = find_frequent(space, frame, size, 0, frame.position, child.count)
+    # With a cutter, the driver cuts the branch or marks all of it unclosed, so no evidence is needed below.
+    child.cutter = frame.columns[-1 - found].item if found < 0 else NONE
+    if found < 0 and space.cuts_branches:
+        return
+    list_found(space, frame, child, size, found, NEEDLESS)
+    child.evidence = child.width
+    list_found(
+        space, frame, child, size, find_frequent(space, frame, size, frame.position + 1, frame.width, -1), 0
+    )
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def count_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
     if not space.take_columns(child, frame.width):
         return False
-    size: i64 = frame.size
-    words: p_u64 = frame.words
-    own: p_u64 = words + frame.position * size
-    columns: p_Column = frame.columns
-    found: p_Column = child.columns
-    min_count: i64 = space.min_count
-    own_count: i64 = child.count
-    space.effort += frame.width * (size + 1)
-    child.cutter = NONE
-    width: i64 = 0
-    place: i64
-    for place in range(frame.position):
-        count: i64 = count_both(own, words + place * size, size)
-        if count == own_count:
-            # The driver cuts the branch here or marks all of it unclosed, so no evidence is needed below.
-            child.cutter = columns[place].item
-            width = 0
-            break
-        found[width] = Column(columns[place].item, place, count)
-        width += count >= min_count
-    child.evidence = width
-    if child.cutter == NONE or not space.cuts_branches:
-        for place in range(frame.position + 1, frame.width):
-            count = count_both(own, words + place * size, size)
-            found[width] = Column(columns[place].item, place, count)
-            width += count >= min_count
-    child.width = width
+    space.effort += frame.width * (frame.size + 1) // 2
+    # The compiler makes a loop of its own for each of the commonest sizes.
+    if frame.size == 1:
+        count_bitmaps_of(space, frame, child, 1)
+    elif frame.size == 2:
+        count_bitmaps_of(space, frame, child, 2)
+    else:
+        count_bitmaps_of(space, frame, child, frame.size)
     return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def squeeze(words: p_u64, size: i64, kept: u64) -> cython.void:
+    """Moves the `kept` bits of each word to its low end, and clears the rest.
+
+    A bit moves down by the number of gaps below it. Each round makes the moves of one power of two.
+    """
+    index: i64
+    for index in range(size):
+        words[index] &= kept
+    gaps: u64 = ~kept << 1
+    distance: i64 = 1
+    while kept & (kept + 1):
+        odd: u64 = gaps  # becomes the places with an odd number of gaps at or below them
+        for index in range(6):
+            odd ^= odd << bit(index)
+        moving: u64 = odd & kept
+        for index in range(size):
+            moved: u64 = words[index] & moving
+            words[index] = (words[index] ^ moved) | (moved >> distance)
+        kept = (kept ^ moving) | (moving >> distance)
+        gaps &= ~odd
+        distance *= 2
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def compact_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.void:
+    """Gives the child a bit for each of its own baskets only."""
+    size: i64 = child.size
+    words: p_u64 = child.words
+    across: p_u64 = space.stage.running  # one word of each column
+    memset(words, 0, 8 * size * child.width)
+    basket: i64 = 0
+    word: i64
+    place: i64
+    for word in range(frame.size):
+        kept: u64 = frame.words[frame.position * frame.size + word]
+        if not kept:
+            continue
+        for place in range(child.width):
+            across[place] = frame.words[child.columns[place].key * frame.size + word]
+        squeeze(across, child.width, kept)
+        for place in range(child.width):
+            words[place * size + (basket >> 6)] |= across[place] << (basket & 63)
+        if (basket & 63) + popcount(kept) > 64:
+            for place in range(child.width):
+                words[place * size + (basket >> 6) + 1] = across[place] >> (64 - (basket & 63))
+        basket += popcount(kept)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def drop_needless_evidence(child: p_Frame) -> cython.void:
+    """In one word. An item whose baskets all have an earlier one is never the first cutter."""
+    words: p_u64 = child.words
+    kept: i64 = 0
+    place: i64
+    earlier: i64
+    for place in range(child.evidence):
+        word: u64 = words[place]
+        is_covered: i64 = 0
+        for earlier in range(min(kept, MAX_COVERS)):
+            is_covered |= word & ~words[earlier] == 0
+        words[kept] = word
+        child.columns[kept] = child.columns[place]
+        kept += not is_covered
+    dropped: i64 = child.evidence - kept
+    memmove(words + dropped, words, 8 * kept)
+    memmove(child.columns + dropped, child.columns, kept * cython.sizeof(Column))
+    child.words += dropped
+    child.columns += dropped
+    child.evidence = kept
+    child.width -= dropped
 
 
 @cython.cfunc
@@ -104,17 +232,24 @@ def intersect_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cytho
     size: i64 = frame.size
     if not space.arena.fits(8 * size * child.width):
         return False
-    words: p_u64 = cython.cast(p_u64, space.arena.take(8 * size * child.width))
+    least: i64 = (child.count + 63) >> 6
+    compacts: cython.bint = (size - least) * (child.width - child.evidence) >= COMPACTION_COST * size
+    child.size = least if compacts else size
+    words: p_u64 = cython.cast(p_u64, space.arena.take(8 * child.size * child.width))
+    child.words = words
     own: p_u64 = frame.words + frame.position * size
     place: i64
     word: i64
-    for place in range(child.width):
-        other: p_u64 = frame.words + child.columns[place].key * size
-        if size == 1:
-            words[place] = own[0] & other[0]
-        else:
+    if compacts:
+        compact_bitmaps(space, frame, child)
+    elif size == 1:
+        for place in range(child.width):
+            words[place] = own[0] & frame.words[child.columns[place].key]
+    else:
+        for place in range(child.width):
+            other: p_u64 = frame.words + child.columns[place].key * size
             for word in range(size):
                 words[place * size + word] = own[word] & other[word]
-    child.words = words
-    child.size = size
+    if child.size == 1 and child.width - child.evidence >= MANY_CANDIDATES:
+        drop_needless_evidence(child)
     return True

@@ -4,9 +4,9 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import NONE, i64, p_i64, p_u32, u32
-    from ssp_engine.kernels.search.frame import Column, Workspace, p_Column, p_Frame
-    from ssp_engine.kernels.search.ranking import rank
-    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, row_at, tally_rows
+    from ssp_engine.kernels.search.frame import NEEDLESS, Column, Workspace, p_Column, p_Frame
+    from ssp_engine.kernels.search.key_set import add_key, take_keys
+    from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, clear_tally, row_at, tally_rows, weight_of
 
 # Going through the rows again beats going through the columns when those are this many times more.
 SPARSE_RATIO = cython.declare(cython.const[i64], 3)
@@ -29,17 +29,20 @@ def note_cutter(child: p_Frame) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def collect_span(space: Workspace, frame: p_Frame, first: i64, last: i64, found: p_Column) -> i64:
+def collect_span(
+    space: Workspace, frame: p_Frame, first: i64, last: i64, found: p_Column, left_out: u32
+) -> i64:
     table: p_i64 = space.table
     columns: p_Column = frame.columns
     min_count: i64 = space.min_count
     size: i64 = 0
     place: i64
     for place in range(first, last):
-        count: i64 = table[columns[place].key]
-        table[columns[place].key] = 0
-        found[size] = Column(columns[place].item, columns[place].key, count)
-        size += count >= min_count
+        key: u32 = columns[place].key & (NEEDLESS - 1)
+        count: i64 = table[key]
+        table[key] = 0
+        found[size] = Column(columns[place].item, key, count)
+        size += (count >= min_count) & (columns[place].key & left_out == 0)
     return size
 
 
@@ -48,9 +51,11 @@ def collect_span(space: Workspace, frame: p_Frame, first: i64, last: i64, found:
 @cython.exceptval(check=False)
 def collect_by_columns(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.void:
     """Moves the tally's frequent columns to the child. Costs the frame's width."""
-    space.table[frame.columns[frame.position].key] = 0
-    child.evidence = collect_span(space, frame, 0, frame.position, child.columns)
-    later: i64 = collect_span(space, frame, frame.position + 1, frame.width, child.columns + child.evidence)
+    space.table[frame.columns[frame.position].key & (NEEDLESS - 1)] = 0
+    child.evidence = collect_span(space, frame, 0, frame.position, child.columns, NEEDLESS)
+    later: i64 = collect_span(
+        space, frame, frame.position + 1, frame.width, child.columns + child.evidence, 0
+    )
     child.width = child.evidence + later
     note_cutter(child)
 
@@ -61,33 +66,46 @@ def collect_by_columns(space: Workspace, frame: p_Frame, child: p_Frame) -> cyth
 def collect_by_rows(space: Workspace, frame: p_Frame, child: p_Frame, rows: Rows) -> cython.void:
     """The same, at the cost of the rows' keys. Each key must be its column's place."""
     table: p_i64 = space.table
-    found: p_Column = child.columns
     min_count: i64 = space.min_count
     table[frame.position] = 0
-    size: i64 = 0
     index: i64
     place: i64
     for index in range(rows.size):
         row: p_u32 = row_at(rows, index)
         for place in range(ROW_HEADER, ROW_HEADER + row[0]):
-            key: u32 = row[place]
-            if table[key] >= min_count:
-                size += 1
-                found[size - 1] = Column(0, key, table[key])
-            table[key] = 0
-    # Ranking by key restores the frame's order. The table holds the counts meanwhile.
-    for place in range(size):
-        table[found[place].key] = found[place].count
-        found[place].count = found[place].key
-    rank(space.arena, found, size)
-    child.width = size
-    child.evidence = 0
-    for place in range(size):
-        key = found[place].key
-        found[place] = Column(frame.columns[key].item, key, table[key])
+            if table[row[place]] >= min_count:
+                add_key(space.keys, row[place])
+            else:
+                table[row[place]] = 0
+    keys: p_u32 = space.stage.keys
+    size: i64 = 0
+    evidence: i64 = 0
+    for place in range(take_keys(space.keys, keys)):
+        key: u32 = keys[place]
+        child.columns[size] = Column(frame.columns[key].item, key, table[key])
         table[key] = 0
-        child.evidence += key < frame.position
+        is_useful: cython.bint = frame.columns[key].key < NEEDLESS
+        evidence += (key < frame.position) & is_useful
+        size += (key > frame.position) | is_useful
+    child.width = size
+    child.evidence = evidence
     note_cutter(child)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def find_cutter(space: Workspace, frame: p_Frame, child: p_Frame, is_tallied: cython.bint) -> cython.bint:
+    """Looks for it in one row, since it is in all. Unless they are tallied, that must be the only row."""
+    row: p_u32 = row_at(child.rows, 0)
+    first: u32 = frame.position
+    place: i64
+    for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+        count: i64 = space.table[row[place]] if is_tallied else weight_of(row)
+        first = min(first, row[place] if count == child.count else NONE)
+    child.cutter = frame.columns[first].item
+    return first < frame.position
 
 
 @cython.cfunc
@@ -99,10 +117,16 @@ def count_rows(space: Workspace, frame: p_Frame, child: p_Frame, keys_are_places
     sparse: cython.bint = keys_are_places and rows.keys * SPARSE_RATIO < frame.width
     if not space.take_columns(child, rows.keys if sparse else frame.width):
         return False
+    space.effort += 4 * rows.keys
+    may_cut: cython.bint = keys_are_places and space.cuts_branches and rows.size > 0
+    if may_cut and rows.size == 1 and find_cutter(space, frame, child, False):
+        return True
     tally_rows(rows, space.table)
-    if sparse:
+    if sparse and may_cut and find_cutter(space, frame, child, True):
+        clear_tally(rows, space.table)
+    elif sparse:
         collect_by_rows(space, frame, child, rows)
     else:
         collect_by_columns(space, frame, child)
-    space.effort += 4 * rows.keys + (0 if sparse else frame.width)
+        space.effort += frame.width
     return True

@@ -23,7 +23,7 @@ if not cython.compiled:
     from ssp_engine.kernels.search.look_ahead import APART, EXTENDED, look_ahead
     from ssp_engine.kernels.search.partition import Partition
     from ssp_engine.kernels.search.ranking import rank
-    from ssp_engine.kernels.search.representations import count_child, project_child
+    from ssp_engine.kernels.search.representations import count_child, note_slot, project_child
     from ssp_engine.kernels.search.row_buffer import RowBuffer
     from ssp_engine.kernels.search.rows import tally_rows
     from ssp_engine.kernels.tree.encoder import (
@@ -255,11 +255,17 @@ class Driver:
         # First pruning condition: an item passed over earlier is in every row, so nothing below is closed.
         if child.cutter != NONE and self.space.cuts_branches:
             self.space.arena.top = child.arena_mark
+            note_slot(frame)
             return self.cut(frame, child.cutter)
         child.unclosed = frame.unclosed or child.cutter != NONE
 
         # Second pruning condition: a candidate in every row leaves the search and joins the itemset.
-        rank(self.space.arena, child.columns + child.evidence, child.width - child.evidence)
+        rank(
+            self.space.arena,
+            child.columns + child.evidence,
+            child.width - child.evidence,
+            self.space.min_count,
+        )
         frequent: i64 = child.width
         while child.width > child.evidence and child.columns[child.width - 1].count == child.count:
             child.width -= 1

@@ -5,6 +5,7 @@ import cython
 if not cython.compiled:
     from ssp_engine.kernels.arena import Arena
     from ssp_engine.kernels.primitives import i64, p_i64, p_u64, u32, u64
+    from ssp_engine.kernels.search.key_set import KeySet, key_set_size, take_key_set
     from ssp_engine.kernels.search.rows import Index, Rows
     from ssp_engine.kernels.search.stage import Stage, stage_size, take_stage
 
@@ -21,6 +22,8 @@ ADAPTIVE = cython.declare(cython.const[i64], -1)
 # An item of a conditional database. `key` is what the representation knows it by.
 Column = cython.struct(item=u32, key=u32, count=i64)
 p_Column = cython.typedef(cython.pointer[Column])
+# Marks the key of a slot. Its cutter is in every row that it is in, so it adds nothing as evidence.
+NEEDLESS = cython.declare(cython.const[u32], 0x80000000)
 COLUMN_CELLS = cython.declare(cython.const[i64], 4)
 
 Frame = cython.struct(
@@ -58,7 +61,7 @@ p_Frame = cython.typedef(cython.pointer[Frame])
 @cython.nogil
 @cython.exceptval(check=False)
 def workspace_size(width: i64) -> i64:
-    return 8 * width + stage_size(width) + 1024
+    return 8 * width + stage_size(width) + key_set_size(width) + 1024
 
 
 @cython.final
@@ -69,6 +72,7 @@ class Workspace:
     arena: Arena
     table: p_i64  # a number for each key: counts, or a mapping to the child. All zero between uses
     stage: Stage
+    keys: KeySet  # empty between uses
     min_count: i64
     preferred: i64  # a representation to use wherever it applies, or ADAPTIVE
     cuts_branches: cython.bint  # false under a length limit
@@ -83,6 +87,7 @@ class Workspace:
         for key in range(width):
             self.table[key] = 0
         self.stage = take_stage(self.arena, width)
+        self.keys = take_key_set(self.arena, width)
         self.min_count = min_count
         self.preferred = preferred
 

@@ -21,12 +21,14 @@ if not cython.compiled:
         BIT_ROWS,
         BITMAPS,
         BUCKETS,
+        NEEDLESS,
         PSEUDO,
         STREAMED,
         TRIE,
         Workspace,
         p_Frame,
     )
+    from ssp_engine.kernels.search.rows import Rows, row_at
     from ssp_engine.kernels.search.trie import build_trie, count_trie
 
 # Each of these was chosen by timing chess, connect, retail, BMS-WebView-1 and Quest data around it.
@@ -35,7 +37,7 @@ BUCKETS_PER_ROW = cython.declare(cython.const[i64], 24)
 MAX_BITMAP_COUNT = cython.declare(cython.const[i64], 1024)
 MAX_NARROW_BITMAP_COUNT = cython.declare(cython.const[i64], 128)  # where bit rows would do too
 # Arrays take about this many steps for each pair of columns in a basket, where bitmaps take one for a word.
-BITMAP_GAIN = cython.declare(cython.const[f64], 3)
+BITMAP_GAIN = cython.declare(cython.const[f64], 5)
 MAX_TRIE_WIDTH = cython.declare(cython.const[i64], 255)
 MIN_TRIE_DENSITY = cython.declare(cython.const[f64], 0.33)
 
@@ -51,6 +53,22 @@ def density_of(child: p_Frame) -> f64:
     for place in range(child.width):
         total += child.columns[place].count
     return total / child.width / child.count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def skew_of(rows: Rows) -> f64:
+    """How many times more pairs the rows have than if they were all of one length."""
+    keys: f64 = 1
+    pairs: f64 = 1
+    index: i64
+    for index in range(rows.size):
+        length: f64 = row_at(rows, index)[0]
+        keys += length
+        pairs += length * length
+    return pairs * rows.size / (keys * keys)
 
 
 @cython.cfunc
@@ -77,7 +95,9 @@ def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint)
         return BITMAPS if few_baskets and child.count <= MAX_NARROW_BITMAP_COUNT else BIT_ROWS
     density: f64 = density_of(child)
     # For each entry and column, bitmaps cost their words, and arrays the baskets that have both.
-    if few_baskets and child.count / 64.0 + 2 <= BITMAP_GAIN * child.count * density * density:
+    if few_baskets and child.count / 64.0 + 2 <= BITMAP_GAIN * child.count * density * density * skew_of(
+        child.rows
+    ):
         return BITMAPS
     dense: cython.bint = child.width <= MAX_TRIE_WIDTH and density >= MIN_TRIE_DENSITY
     return TRIE if dense and not space.maximal else ARRAY  # a trie's nodes do not count evidence
@@ -161,3 +181,13 @@ def project_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bi
         return True
     child.kind = PSEUDO
     return (space.may_go_pseudo or space.preferred == PSEUDO) and build_pseudo(space, child)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def note_slot(frame: p_Frame) -> cython.void:
+    """The current entry has a cutter. That holds for any task, so threads may share the mark."""
+    if frame.kind == ARRAY or frame.kind == BITMAPS or frame.kind == TRIE:
+        frame.columns[frame.position].key |= NEEDLESS

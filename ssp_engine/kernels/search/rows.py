@@ -88,6 +88,18 @@ def tally_rows(rows: Rows, tally: p_i64) -> cython.void:
 
 
 @cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def clear_tally(rows: Rows, tally: p_i64) -> cython.void:
+    index: i64
+    place: i64
+    for index in range(rows.size):
+        row: p_u32 = row_at(rows, index)
+        for place in range(ROW_HEADER, ROW_HEADER + row[0]):
+            tally[row[place]] = 0
+
+
+@cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
