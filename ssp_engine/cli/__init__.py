@@ -22,6 +22,7 @@ COMMANDS = {
     "support": "look up the count of one itemset",
     "rules": "list association rules",
     "recommend": "suggest items to add to a basket",
+    "report": "write one HTML page of charts and tables about a store",
     "verify": "check a store's checksums, structure and closedness",
     "generate": "write synthetic baskets, as the IBM Quest generator does",
 }

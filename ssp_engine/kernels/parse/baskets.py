@@ -53,7 +53,8 @@ class BasketWriter:
     transactions: i64
     keys: i64
     repeats: i64
-    long_baskets: i64
+    length_table: object
+    of_length: p_i64  # the baskets of each length up to `long_basket`, and then all the longer ones
     longest: i64
 
     def __init__(
@@ -66,6 +67,8 @@ class BasketWriter:
         self.distinct = Growable(allocate)
         self.seen_strays = Growable(allocate)
         self.long_basket = long_basket
+        self.length_table = bytearray(8 * (long_basket + 2))
+        self.of_length = cython.cast(p_i64, address_of(self.length_table))
 
     @cython.cfunc
     @cython.inline
@@ -140,7 +143,7 @@ class BasketWriter:
         self.transactions += weight
         self.keys += length
         self.repeats += size - length
-        self.long_baskets += length > self.long_basket
+        self.of_length[min(length, self.long_basket + 1)] += 1
         self.longest = max(self.longest, length)
         return 0
 
@@ -239,10 +242,14 @@ class BasketWriter:
             "transactions": self.transactions,
             "keys": self.keys,
             "repeats_merged": self.repeats,
-            "long_baskets": self.long_baskets,
+            "long_baskets": self.of_length[self.long_basket + 1],
             "longest_basket": self.longest,
         }
-        self.baskets = self.transactions = self.keys = self.repeats = self.long_baskets = self.longest = 0
+        length: i64
+        for length in range(min(self.longest, self.long_basket) + 1):
+            figures[f"of_length_{length}"] = self.of_length[length]
+        memset(self.of_length, 0, 8 * (self.long_basket + 2))
+        self.baskets = self.transactions = self.keys = self.repeats = self.longest = 0
         return figures
 
     @cython.cfunc
