@@ -1,7 +1,7 @@
 """One `mine`, from its request to a finished store, or to work that the same request will resume."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -121,14 +121,16 @@ class Run:
             with watching(chores, self.control):
                 self.control.report("reading", None)
                 coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
-                outcome = search.build_tree(coded, self.request.search, resources, folder / record.page_file)
+                build_tree = _builder_for(self.request.search)
+                outcome = build_tree(coded, self.request.search, resources, folder / record.page_file)
                 closed = _closed_itemsets(folder, outcome.manifest, self.memory)
         except BaseException:
             keep_figures()
             raise
         record = self._with_figures(record, resources)
         run = {
-            "strategy": self.request.search.strategy,
+            "algorithm": self.request.search.algorithm,
+            "strategy": self.request.search.strategy if self.request.search.algorithm == "ssp" else "none",
             "routing": outcome.routing,
             "seconds": round(record.seconds, 3),
             "peak_memory_bytes": record.peak_memory_bytes,
@@ -157,6 +159,14 @@ class Run:
         """The most that this attempt was seen to add to its host."""
         self.memory.reconcile()
         return self.memory.peak
+
+
+def _builder_for(options: search.SearchOptions) -> Callable[..., search.Outcome]:
+    if options.algorithm == "ssp":
+        return search.build_tree
+    from ssp_engine import baselines
+
+    return baselines.build_tree
 
 
 def _least_memory(baskets: readers.Input) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ssp_engine.errors import UsageError
 from ssp_engine.options import Options, one_of, option
 from ssp_engine.quantities import whole_number
 
@@ -24,6 +25,27 @@ class SearchOptions(Options):
         "NAME",
         default="auto",
     )
+    algorithm: str = option(
+        one_of("ssp", "apriori", "pcy", "fpgrowth", "eclat", "partition", "sampling"),
+        "ssp (default), or to compare with it: apriori, pcy, fpgrowth, eclat, partition or sampling",
+        "NAME",
+        default="ssp",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.maximal:
+            self.require_ssp("--maximal", " `ssp itemsets --kind maximal` lists them from any store.")
+        if self.strategy != "dynamic":
+            self.require_ssp("--strategy")
+        if self.routing != "auto":
+            self.require_ssp("--routing")
+
+    def require_ssp(self, flag: str, hint: str = "") -> None:
+        if self.algorithm != "ssp":
+            raise UsageError(
+                f"{flag} works only with SSP. Leave out either it or --algorithm {self.algorithm}.{hint}"
+            )
 
     @property
     def looks_ahead(self) -> bool:
