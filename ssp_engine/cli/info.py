@@ -15,6 +15,7 @@ from ssp_engine.store_info import info_of_unfinished
 
 # How each figure of the run is labelled and written.
 RUN_FIGURES: dict[str, tuple[str, Any]] = {
+    "algorithm": ("algorithm", str),
     "strategy": ("strategy", str),
     "routing": ("routing", str),
     "seconds": ("mining time", "{:,.2f} s".format),
