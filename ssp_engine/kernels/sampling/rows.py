@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from ssp_engine.kernels.chance import random_fraction
     from ssp_engine.kernels.packed_rows import PackedRow, pack_row, packed_key, packed_row_at
-    from ssp_engine.kernels.primitives import address_of, f64, i64, p_i64, p_u8, p_u16, p_u32, u32, u64
+    from ssp_engine.kernels.primitives import address_of, f64, i64, p_i64, p_u16, p_u32, u32, u64
 
 MOST_NARROW_KEYS = cython.declare(cython.const[i64], 65536)
 
@@ -23,24 +23,20 @@ class RowSampler:
     items: i64
     counts: p_i64  # of each item in the drawn rows
     keys: p_u32  # room for one row's items, and one more
-    wanted: p_u8  # unless NULL, a row is drawn only if it has an item that is marked here
     rate: f64
-    state: u64
+    throws: u64
+    baskets = cython.declare(i64, visibility="readonly")
     rows = cython.declare(i64, visibility="readonly")
     key_count = cython.declare(i64, visibility="readonly")
 
-    def __init__(
-        self, item_of_code: object, counts: object, keys: object, wanted: object, rate: f64, seed: u64
-    ) -> None:
-        self.buffers = (item_of_code, counts, keys, wanted)
+    def __init__(self, item_of_code: object, counts: object, keys: object, rate: f64) -> None:
+        self.buffers = (item_of_code, counts, keys)
         self.item_of_code = cython.cast(p_u32, address_of(item_of_code))
         self.items = len(counts)  # type: ignore[arg-type]
         self.counts = cython.cast(p_i64, address_of(counts))
         self.keys = cython.cast(p_u32, address_of(keys))
-        self.wanted = cython.NULL if wanted is None else address_of(wanted)
         self.rate = rate
-        self.state = seed
-        self.rows = self.key_count = 0
+        self.throws = self.baskets = self.rows = self.key_count = 0
 
     def draw(self, block: memoryview, output: memoryview) -> int:
         """Returns the bytes written. The output has twice the block's size, as keys may widen."""
@@ -63,10 +59,8 @@ class RowSampler:
     @cython.exceptval(check=False)
     def thinned(self, weight: i64) -> i64:
         """The weight times the rate, rounded up or down at random so that its mean is exact."""
-        if self.rate >= 1:
-            return weight
-        self.state += 1
-        return cython.cast(i64, weight * self.rate + random_fraction(self.state))
+        self.throws += 1
+        return cython.cast(i64, weight * self.rate + random_fraction(self.throws))
 
     @cython.cfunc
     @cython.inline
@@ -81,23 +75,11 @@ class RowSampler:
             item: u32 = self.item_of_code[packed_key(row, index)]
             keys[length] = item
             length += item < items
-        if not length or not self.is_wanted(length):
+        if not length:
             return out
         for index in range(length):
             self.counts[keys[index]] += weight
+        self.baskets += weight
         self.rows += 1
         self.key_count += length
         return pack_row(out, keys, length, weight, items > MOST_NARROW_KEYS)
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def is_wanted(self, length: i64) -> cython.bint:
-        if self.wanted == cython.NULL:
-            return True
-        found: cython.int = 0
-        index: i64
-        for index in range(length):
-            found |= self.wanted[self.keys[index]]
-        return found

@@ -29,6 +29,10 @@ HEADROOM_CLASSES = cython.declare(cython.const[i64], 12)
 DENSITY_CLASSES = cython.declare(cython.const[i64], 4)
 # A node with no more candidates than this costs less to search than it did to reach.
 FEW_CANDIDATES = cython.declare(cython.const[i64], 4)
+# Part of many wide nodes says more than all of a few, so one that is entered by chance has only about
+# this many of its entries counted.
+WIDE_NODE = cython.declare(cython.const[f64], 24)
+LEAST_SHARE = cython.declare(cython.const[f64], 0.1)
 
 Stratum = cython.struct(
     seen=f64,  # the nodes that it is estimated to have, so far in this round
@@ -91,7 +95,6 @@ class Scout:
     visits: p_Visit
     state: u64
     quota = cython.declare(f64, visibility="public")
-    most_entries = cython.declare(f64, visibility="public")
     # Estimates for the task.
     itemsets = cython.declare(f64, visibility="readonly")
     variance = cython.declare(f64, visibility="readonly")
@@ -103,28 +106,29 @@ class Scout:
     exact = cython.declare(cython.bint, visibility="readonly")  # nothing was left out by chance
     whole = cython.declare(cython.bint, visibility="readonly")  # nor for lack of arena
 
-    def __init__(self, driver: Driver, buffer: memoryview) -> None:
-        self.driver = driver
+    def __init__(self, buffer: memoryview) -> None:
         self.buffer = buffer
         self.strata = cython.cast(p_Stratum, address_of(buffer))
         self.visits = cython.cast(p_Visit, self.strata + all_strata())
         self.state = 0
 
-    def begin_round(self, least_share: f64) -> None:
+    def begin_round(self, quota: f64) -> None:
         """The strata that had more below them in the last round get more of the quota."""
+        self.quota = quota
         most: f64 = 1
         index: i64
         for index in range(all_strata()):
             most = max(most, self.strata[index].below)
         for index in range(all_strata()):
             last: Stratum = self.strata[index]
-            share: f64 = max(least_share, last.below / most) if last.seen else 1
+            share: f64 = max(LEAST_SHARE, last.below / most) if last.seen else 1
             self.state += 1
             self.strata[index] = Stratum(0, last.seen, 0, share, random_fraction(self.state))
 
-    def start(self, first: i64, last: i64) -> None:
+    def start(self, driver: Driver, first: i64, last: i64) -> None:
         """The task is a range of the partition's own entries, and those are all counted."""
-        self.driver.start((), first, last)
+        self.driver = driver
+        driver.start((), first, last)
         self.visits[0] = Visit(1, 1, 0, 0, 0, 0, -1)
         self.itemsets = self.variance = self.tree_bytes = self.effort = 0
         self.exact = self.whole = True
@@ -197,8 +201,7 @@ class Scout:
         if visits >= 1:
             visit.variance_factor = (1 - 1 / (visit - 1).stride) / (visit - 1).weight
             return
-        # Part of many wide nodes says more than all of a few.
-        visit.stride = max(1.0, min(1 / visits, candidates / self.most_entries))
+        visit.stride = max(1.0, min(1 / visits, candidates / WIDE_NODE))
         chance: f64 = visits * visit.stride
         self.exact = False
         stratum.credit += chance
