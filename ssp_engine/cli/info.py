@@ -58,7 +58,8 @@ def _lines(info: dict[str, Any]) -> Iterator[tuple[str, str]]:
     )
     if info["max_len"] is not None:
         yield "maximum length", str(info["max_len"])
-    yield "closed itemsets", f"{info['closed_itemsets']:,}"
+    kind = "maximal" if info["maximal"] else "closed"
+    yield f"{kind} itemsets", f"{info[f'{kind}_itemsets']:,}"
     yield "size", format_size(info["store_bytes"])
     for key, (label, written) in RUN_FIGURES.items():
         if key in info["run"]:

@@ -54,6 +54,10 @@ class MemoryManager:
     def resident_size(self) -> int:
         return int(self._process.memory_info().rss)
 
+    def in_use(self) -> int:
+        """The part of the resident size that the budget caps."""
+        return max(0, self.resident_size() - self._outside)
+
     @property
     def capacity(self) -> int:
         """The most that all reservations together can hold."""
@@ -103,7 +107,7 @@ class MemoryManager:
     def reconcile(self) -> None:
         """Corrects the books by the measured resident size. Cheap enough to call for every block."""
         with self._lock:
-            used = self.resident_size() - self._outside
+            used = self.in_use()
             self.peak = max(self.peak, used)
             # In a host program, growth may be the host's own, which is not ours to make up for.
             if not self._outside:
