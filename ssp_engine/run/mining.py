@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ssp_engine import readers, search
 from ssp_engine.cfp_tree.manifest import Manifest
-from ssp_engine.control import Control
+from ssp_engine.control import Control, Progress
 from ssp_engine.errors import DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
 from ssp_engine.memory import MemoryManager, machine
 from ssp_engine.resources import Resources
@@ -18,8 +18,10 @@ from ssp_engine.run.identity import Identity, difference, difference_from_finish
 from ssp_engine.run.options import Request
 from ssp_engine.run.progress import Reporter
 from ssp_engine.run.record import Record
+from ssp_engine.run.timeline import Timeline
 from ssp_engine.run.watcher import TICK_SECONDS, Chore, watching
 from ssp_engine.run.workplace import Workplace, claim
+from ssp_engine.store_info import TIMELINE_KEY
 from ssp_storage.disk import DiskBudget
 
 MEMORY_PERIOD = 0.5
@@ -40,9 +42,10 @@ class Run:
         self.request = request
         self.memory = memory
         self.reporter = reporter
-        self.control = Control(reporter.update, reporter.note)
+        self.control = Control(self._progressed, reporter.note)
         self.piped = False  # the input is standard input
         self._started = time.monotonic()
+        self._timeline = Timeline(memory, self._started, self.peak_memory)
         if request.run.time_limit is not None:
             self.control.limit_time(request.run.time_limit)
 
@@ -63,6 +66,10 @@ class Run:
                     manifest = self._attempt(baskets, place.folder, record)
                 place.commit(manifest)
                 return Finished(place.folder, manifest, already=False)
+
+    def _progressed(self, progress: Progress) -> None:
+        self._timeline.note_phase(progress.phase)
+        self.reporter.update(progress)
 
     def _finished_before(self, place: Workplace, identity: Identity) -> Manifest | None:
         # A run that was killed after its commit has already done the overwriting that it asks for.
@@ -106,6 +113,7 @@ class Run:
     def _attempt(self, baskets: readers.Input, folder: Path, record: Record) -> Manifest:
         """Reads and searches, from wherever an earlier attempt got to."""
         resources = self._resources(folder, record)
+        self._timeline.go_on_from(record)
 
         def keep_figures() -> None:
             with suppress(DiskLimitError, OSError):  # they are not worth stopping for
@@ -113,6 +121,7 @@ class Run:
 
         chores = [
             Chore(TICK_SECONDS, self.reporter.tick),
+            Chore(TICK_SECONDS, self._timeline.sample),
             Chore(MEMORY_PERIOD, self.memory.reconcile),
             Chore(MEMORY_PERIOD, self.memory.yield_to_pressure),
             Chore(RECORD_PERIOD, keep_figures),
@@ -121,6 +130,7 @@ class Run:
             with watching(chores, self.control):
                 self.control.report("reading", None)
                 coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
+                self._timeline.note_phase("mining")
                 build_tree = _builder_for(self.request.search)
                 outcome = build_tree(coded, self.request.search, resources, folder / record.page_file)
                 closed = _closed_itemsets(folder, outcome.manifest, self.memory)
@@ -137,6 +147,7 @@ class Run:
             "spilled_bytes": record.spilled_bytes,
             "partitions": outcome.partitions,
             "resumes": record.resumes,
+            TIMELINE_KEY: record.timeline,
         }
         return replace(outcome.manifest, closed_itemsets=closed, identity=record.identity, run=run)
 
@@ -150,6 +161,7 @@ class Run:
         """The earlier attempts' record, with this attempt's figures added."""
         return replace(
             record,
+            timeline=self._timeline.samples(),
             seconds=record.seconds + time.monotonic() - self._started,
             peak_memory_bytes=max(record.peak_memory_bytes, self.peak_memory()),
             spilled_bytes=record.spilled_bytes + resources.spilled_bytes,
