@@ -17,6 +17,7 @@ STREAMED = cython.declare(cython.const[i64], 3)  # not in memory: the caller tal
 BITMAPS = cython.declare(cython.const[i64], 4)
 BIT_ROWS = cython.declare(cython.const[i64], 5)
 BUCKETS = cython.declare(cython.const[i64], 6)
+PAIRS = cython.declare(cython.const[i64], 7)  # counts alone, which is all that the last two levels need
 ADAPTIVE = cython.declare(cython.const[i64], -1)
 
 # An item of a conditional database. `key` is what the representation knows it by.

@@ -6,6 +6,7 @@ if not cython.compiled:
     from ssp_engine.kernels.arena import Arena
     from ssp_engine.kernels.primitives import NONE, address_of, bit, i64, p_i64, p_u32, u64
     from ssp_engine.kernels.search.bit_rows import BIT_ROW_BYTES, merge_bit_rows, take_bit_rows
+    from ssp_engine.kernels.search.counted_pairs import take_tile
     from ssp_engine.kernels.search.frame import (
         ARRAY,
         STREAMED,
@@ -16,6 +17,7 @@ if not cython.compiled:
         p_Frame,
         workspace_size,
     )
+    from ssp_engine.kernels.search.pairs import PairTile
     from ssp_engine.kernels.search.representations import (
         MAX_BUCKET_CANDIDATES,
         build_from_rows,
@@ -91,6 +93,11 @@ class Partition:
             if kind == ARRAY or not build_from_rows(self.space, frame, kind):
                 frame.kind = ARRAY
                 frame.index = index_rows(buffer.arena, frame.rows, first, last, buffer.owned, cython.NULL)
+
+    def hold_pairs(self, tile: PairTile) -> None:
+        """For the entries of the tile's keys, while its counters last."""
+        with cython.nogil:
+            take_tile(self.frame, tile)
 
     def begin_words(self, buffer: memoryview) -> None:
         """Gets ready to collect all rows as bit rows instead. Each key is its own bit."""

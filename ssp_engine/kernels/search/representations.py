@@ -14,6 +14,7 @@ if not cython.compiled:
     )
     from ssp_engine.kernels.search.bitmaps import build_bitmaps, count_bitmaps, intersect_bitmaps
     from ssp_engine.kernels.search.buckets import count_buckets, fill_buckets
+    from ssp_engine.kernels.search.counted_pairs import count_pairs
     from ssp_engine.kernels.search.counting import collect_by_columns
     from ssp_engine.kernels.search.frame import (
         ADAPTIVE,
@@ -22,6 +23,7 @@ if not cython.compiled:
         BITMAPS,
         BUCKETS,
         NEEDLESS,
+        PAIRS,
         PSEUDO,
         STREAMED,
         TRIE,
@@ -157,6 +159,8 @@ def count_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint
         return count_trie(space, frame, child)
     if frame.kind == PSEUDO:
         return count_pseudo(space, frame, child)
+    if frame.kind == PAIRS:
+        return count_pairs(space, frame, child)
     if not space.take_columns(child, frame.width):
         return False
     collect_by_columns(space, frame, child)
