@@ -50,21 +50,26 @@ def may_deliver(options: SearchOptions) -> bool:
     return options.routing == "deliver" or (options.routing == "auto" and options.strategy == "dynamic")
 
 
+def choose_pair_counting(context: Context, level: Level) -> PairCounting | None:
+    """None where the options rule it out, or it would cost more than it saves."""
+    allowance, auto = context.allowance(level.node), context.options.routing == "auto"
+    if not may_deliver(context.options) or (auto and _is_best_mined_as_it_lies(level, allowance)):
+        return None
+    with context.stack.area.lending():
+        counting = PairCounting(context, level)
+    return None if auto and not _worth_counting_pairs(level, allowance, counting) else counting
+
+
 def plan_delivery(
     context: Context, level: Level, unfinished: list[range], keep: ExitStack
 ) -> Delivery | None:
     """The delivery of the unfinished keys, or None where push-right is better or was asked for."""
-    routing = context.options.routing
-    if not may_deliver(context.options):
-        return None
-    allowance = context.allowance(level.node)
-    if routing == "auto" and _is_best_mined_as_it_lies(level, allowance):
+    routing, allowance = context.options.routing, context.allowance(level.node)
+    counting = choose_pair_counting(context, level)
+    if counting is None:
         return None
     with ExitStack() as held:
         with context.stack.area.lending():
-            counting = PairCounting(context, level)
-            if routing == "auto" and not _worth_counting_pairs(level, allowance, counting):
-                return None
             partners = counting.find_partners(held)
         if partners is None:
             return None

@@ -4,7 +4,7 @@ import threading
 import time
 from array import array
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from itertools import accumulate
 
@@ -62,11 +62,14 @@ class PairCounting:
             partners.list_by_key(pairs.view[: kept.filled], lists.view)
         return partners
 
-    def tiles(self, first: int = 0) -> Iterator[tuple[range, "kernels.PairTile"]]:
-        """Each tile from a key on, counted. It lasts until the next is asked for, and is not kept."""
+    def tiles(self, first: int = 0) -> Generator[tuple[range, "kernels.PairTile"], None, None]:
+        """Each tile from a key on, counted. It lasts until the next is asked for."""
+        nothing = memoryview(bytearray())
+        kept = KeptPairs(self._context, self._node, nothing, nothing)
         for keys, counters in self.empty_tiles(first):
-            self.count(counters, keys, self._level.source)
+            self._count(counters, keys, self._level.source, kept)
             yield keys, self.open_tile(counters, keys)
+            kept.finish_tile(keys, 0, save=False)
 
     def empty_tiles(self, first: int = 0) -> Iterator[tuple[range, memoryview]]:
         while first < self._node.width:
