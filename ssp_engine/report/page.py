@@ -16,7 +16,7 @@ from ssp_engine.report import assets, rule_choice
 from ssp_engine.report.census import Census, take_census
 from ssp_engine.report.figures import basket_lengths, figures_json, named_items
 from ssp_engine.report.options import ReportOptions
-from ssp_engine.report.rendering import render, shown_name
+from ssp_engine.report.rendering import import_cost, render, shown_name
 from ssp_engine.results.destination import Target, opened
 from ssp_engine.store_info import TIMELINE_KEY
 
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
     from ssp_engine.store import Store
 
 PURPOSE = "making a report"
-CHOICE_MEMORY = 14 * MIB  # the chosen rules and itemsets, at their most
-TEXT_MEMORY = 10 * MIB  # the page as it is put together, but for the items' names
+CHOICE_MEMORY = 15 * MIB  # the chosen rules and itemsets, at their most
+TEXT_MEMORY = 9 * MIB  # the page as it is put together, but for the items' names
 COPIES_OF_A_NAME = 4  # deflated, in Base64, encoded and joined
+FRAME = 'sandbox="allow-scripts allow-downloads" style="width: 100%; height: 800px; border: 1px solid #ccc"'
 
 
 class Report:
@@ -47,10 +48,7 @@ class Report:
             destination.write(self._content)
 
     def _repr_html_(self) -> str:
-        return (
-            f'<iframe title="{escape(self.title)}" sandbox="allow-scripts allow-downloads" '
-            f'style="width: 100%; height: 80vh; border: 1px solid #ccc" srcdoc="{escape(self.html)}"></iframe>'
-        )
+        return f'<iframe title="{escape(self.title)}" {FRAME} srcdoc="{escape(self.html)}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<Report {self.title!r}: call .write(path), or take .html>"
@@ -64,6 +62,7 @@ def make_report(store: "Store", output: Target | None, keywords: dict[str, Any])
     _check_name(output)
     tree, name = store.tree, store.path.resolve().name
     title = shown_name(options.title or name.removesuffix(".ssp"))
+    tree.memory.require(CHOICE_MEMORY + TEXT_MEMORY + MIB + import_cost(), PURPOSE)
     with tree.memory.reserve(CHOICE_MEMORY, PURPOSE):
         census = take_census(tree)
         choice = None if tree.manifest.maximal else rule_choice.choose_rules(tree, options)

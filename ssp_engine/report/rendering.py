@@ -1,6 +1,7 @@
 """Fills the HTML templates. Every value is escaped, so users' text stays text."""
 
 import shlex
+import sys
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from ssp_engine.run.progress import format_duration
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-JINJA_MEMORY = 8 * MIB  # measured, with the templates compiled
+JINJA_MEMORY = 4 * MIB  # measured on Linux
 LONGEST_NAME = 120  # characters
 
 
@@ -22,6 +23,11 @@ def render(template: str, memory: MemoryManager, **values: Any) -> bytes:
     """In UTF-8. As a string, a page would take four bytes a character if one name had an emoji."""
     memory.import_library("jinja2", JINJA_MEMORY, "writing HTML")
     return b"".join(map(str.encode, _environment().get_template(template).generate(values)))
+
+
+def import_cost() -> int:
+    """The memory that the first `render` adds for good."""
+    return 0 if "jinja2" in sys.modules else JINJA_MEMORY
 
 
 def shown_name(name: object) -> str:

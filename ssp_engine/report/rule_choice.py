@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ssp_engine.analysis.batches import RuleBatch
-from ssp_engine.analysis.itemsets import count_itemsets
+from ssp_engine.analysis.itemsets import count_by_length
 from ssp_engine.analysis.options import ItemsetOptions, RuleOptions
 from ssp_engine.analysis.rules import list_rules
 from ssp_engine.cfp_tree.stored_tree import StoredTree
@@ -32,7 +32,7 @@ class RuleChoice:
     query: RuleOptions
     raised: bool  # the query's threshold is higher than the one that was asked for
     found: int  # by the query
-    rules: list[Rule]  # all that were found, or the best and an even sample of the rest. By descending lift
+    rules: list[Rule]  # all that were found, or the best and an even sample of the rest. By lift, then count
 
 
 def choose_rules(tree: StoredTree, options: ReportOptions) -> RuleChoice | None:
@@ -42,7 +42,7 @@ def choose_rules(tree: StoredTree, options: ReportOptions) -> RuleChoice | None:
     for min_count, max_len in _affordable_limits(tree, asked):
         query = options.rules(min_count, max_len)
         found, rules = _thinned(list_rules(tree, query))
-        rules.sort(key=lambda rule: (-rule[0] / (rule[1] * tree.items.counts[rule[2]]), -rule[0], rule))
+        rules.sort(key=lambda rule: rule[0] / (rule[1] * tree.items.counts[rule[2]]), reverse=True)
         choice = RuleChoice(query, min_count > asked, found, rules)
         if found or not choice.raised:
             break
@@ -74,8 +74,10 @@ def _lowest_fitting(tree: StoredTree, too_low: int, max_len: int) -> int:
 
 
 def _fits(tree: StoredTree, min_count: int, max_len: int | None) -> bool:
+    """Counting stops by families, and where many items go together a few slow ones hold all the itemsets."""
     sources = ItemsetOptions(min_count=min_count, kind="all", min_len=2, max_len=max_len)
-    return count_itemsets(tree, sources, at_most=MOST_ITEMSETS + 1) <= MOST_ITEMSETS
+    stages = (MOST_ITEMSETS // share + 1 for share in (2048, 256, 16, 1))
+    return all(count_by_length(tree, sources, families).total() <= MOST_ITEMSETS for families in stages)
 
 
 def _thinned(batches: Iterable[RuleBatch]) -> tuple[int, list[Rule]]:
@@ -91,7 +93,8 @@ def _thinned(batches: Iterable[RuleBatch]) -> tuple[int, list[Rule]]:
         found += len(batch)
         for podium in podiums:
             podium.consider(batch)
-    return found, list({*sample, *(rule for podium in podiums for _, rule in podium.heap)})
+    best = {rule for podium in podiums for _, rule in podium.heap}
+    return found, sorted([*best, *(rule for rule in sample if rule not in best)], reverse=True)
 
 
 class _Podium:

@@ -93,7 +93,7 @@ function drawBasketLengths({ basketLengths, longBaskets, commonest }) {
     height: Math.max(300, 80 + 19 * commonest.length),
     barmode: "overlay",
     xaxis: axis("Items in the basket", { showgrid: false, range: [-0.6, longBaskets ? last + 14 : last + 0.6], dtick: last < 12 ? 1 : undefined }),
-    yaxis: axis("Baskets", { tickformat: Math.max(...basketLengths, longBaskets) < 10 ? "" : ",d" }),
+    yaxis: axis("Baskets", { tickformat: ",d", dtick: Math.max(...basketLengths, longBaskets) < 10 ? 1 : undefined }),
   });
 }
 
