@@ -11,7 +11,7 @@ from cython.cimports.libc.string import memcpy
 if not cython.compiled:
     from ssp_engine.kernels.baselines.job import Job, check_index
     from ssp_engine.kernels.baselines.table import Table, p_Slot
-    from ssp_engine.kernels.primitives import NONE, i64, p_u8, p_u32, scramble, u32, u64
+    from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, scramble, u32, u64
     from ssp_engine.kernels.workspace import Words, Workspace
 
 # `link` and `mark` are for whoever holds the list. The keys follow at once, with no padding.
@@ -109,6 +109,10 @@ class RowList:
         self.workspace = job.workspace(purpose)
         self.cells = Words(self.workspace)
         self.cells.make_room(expected_bytes >> 2)
+
+    def append(self, keys: Any, weight: i64) -> None:
+        """Takes a buffer of distinct 32-bit keys, which it may reorder."""
+        self.add(cython.cast(p_u32, address_of(keys)), len(keys), weight)
 
     def size_in_bytes(self) -> int:
         return 4 * self.cells.size
