@@ -33,7 +33,7 @@ class Worker:
         self.writer = parse.BasketWriter(
             crew.vocabulary,
             crew.space.allocate,
-            crew.ledger.rows.append,
+            crew.keep_rows,
             crew.ledger.deferred.append,
             LONG_BASKET,
         )
@@ -53,8 +53,17 @@ class Worker:
 
 
 class Crew:
-    def __init__(self, resources: Resources, ledger: Ledger, threads: int, is_resumable: bool) -> None:
+    def __init__(
+        self,
+        resources: Resources,
+        ledger: Ledger,
+        threads: int,
+        is_resumable: bool,
+        rows: Callable[[memoryview], None] | None = None,
+    ) -> None:
+        """`rows` takes the blocks of coded rows, in place of the ledger."""
         self.resources = resources
+        self.keep_rows = rows or ledger.rows.append
         self.ledger = ledger
         self.is_resumable = is_resumable
         resources.memory.reconcile()
