@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from cases import Case
 from measure import MIB, Measurement
 from race import add_peer_options, best_of, compare, race_peers, show
 from ssp_engine.quantities import parse_size
@@ -47,7 +48,8 @@ def race(path: Path, support: str, folder: Path, arguments: argparse.Namespace) 
         raise SystemExit("The capped run and the unlimited one gave different results.")
     show("ssp, unlimited", unlimited, "same results")
     print(f"  the cap costs {capped.seconds / unlimited.seconds:.2f}x the time")
-    compare(capped, race_peers(path, info["min_count"], info["closed_itemsets"], folder, arguments))
+    case = Case("closed", path.stem, info["min_count"])
+    compare(capped, race_peers(case, path, info["closed_itemsets"], folder, arguments))
 
 
 def scale(path: Path, support: str, folder: Path, arguments: argparse.Namespace) -> None:

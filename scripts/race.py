@@ -1,44 +1,36 @@
-"""Races ssp, from file to finished store, against other miners, from file to result file.
+"""Races ssp against other miners, from the input file to a finished store or a file of results.
 
-    python scripts/race.py [CASE...] [--peers lcm53,pyfim] [--repeat 3] [--memory 128MiB]
+    python scripts/race.py [CASE...] [--heats heats.jsonl] [--record race.jsonl] [--one-thread]
 
-A case is NAME:COUNT, such as chess:900 or T10I4D100k:50, or the name of a standard case. Every miner
-finds the closed itemsets, and their numbers must agree. A peer is cut off once it has run longer than
-the best peer so far.
+A case is WORK, WORK:DATA or WORK:DATA:COUNT, as in closed, maximal:chess or all:T10I4D100k:50. The work is
+closed, maximal, all or rules. For the last two ssp mines a store and then lists from it. The numbers of
+results must agree. A peer is cut off once it has run longer than the best peer so far.
 """
 
 import argparse
-import shutil
+import json
 import statistics
 from collections.abc import Callable
-from importlib.util import find_spec
+from dataclasses import replace
 from pathlib import Path
 
-from measure import Measurement, measure
-from peers import COMMANDS
+from cases import WORKS, Case, cases_named
+from heats import read_heats
+from measure import SSP, Measurement, measure
+from peers import CONFIDENCE, command_of, peers_for, results_in
 from workloads import add_data_option, dataset, mine, warm, workbench
 
-CASES = {"chess": 900, "connect": 12000, "retail": 3, "T20I10D1m": 500, "T10I4D5m": 1000, "T40I10D2m": 10000}
-REPEAT_UNDER_SECONDS = 10  # longer runs vary too little to be worth repeating
+REPEAT_UNDER_SECONDS = 2  # longer runs vary too little to be worth repeating
+LISTINGS = {"all": ["itemsets", "--kind", "all"], "rules": ["rules", "--min-confidence", f"{CONFIDENCE}%"]}
+# Borgelt's programs leave out what is made only of items that are in every basket.
+LEFT_OUT = {"mushroom": 1}
 
 
 def add_peer_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--peers", metavar="A,B", help=f"among {', '.join(COMMANDS)} (default: all that are found)"
-    )
+    parser.add_argument("--peers", metavar="A,B", help="of those in peers.py (default: all that are found)")
+    parser.add_argument("--heats", type=Path, metavar="FILE", help="race only the winners of heats.py")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="take the best of N short runs")
     parser.add_argument("--cut-off", type=float, default=1800, metavar="SECONDS", help="for the first peer")
-
-
-def chosen_peers(names: str | None) -> list[str]:
-    peers = [name for name, command in COMMANDS.items() if shutil.which(command[0])]
-    if names is not None:
-        if missing := set(filter(None, names.split(","))) - set(peers):
-            raise SystemExit(f"Not a peer, or not on PATH: {', '.join(sorted(missing))}")
-        peers = [name for name in peers if name in names.split(",")]
-    if any(name.startswith("pyfim") for name in peers) and not find_spec("fim"):
-        raise SystemExit("pyfim is not installed. Run scripts/setup benchmark.")
-    return peers
 
 
 def best_of(repeat: int, run: Callable[[], Measurement]) -> Measurement:
@@ -54,56 +46,56 @@ def show(name: str, measurement: Measurement, remark: str = "") -> None:
     )
 
 
+def run_ours(case: Case, path: Path, folder: Path, repeat: int, *flags: object) -> tuple[Measurement, int]:
+    """The best run, and its number of results."""
+    store, output = folder / "store.ssp", folder / "ours.txt"
+    found = []
+
+    def run() -> Measurement:
+        mined, info = mine(
+            path, store, "--min-count", case.count, *["--maximal"] * (case.work == "maximal"), *flags
+        )
+        if case.work not in LISTINGS:
+            found.append(info[f"{case.work}_itemsets"])
+            return mined
+        listed = measure([*SSP, *LISTINGS[case.work], store, "--format", "fimi", "-o", output]).checked()
+        found.append(results_in(output))
+        output.unlink()
+        return replace(
+            listed,
+            seconds=mined.seconds + listed.seconds,
+            peak_bytes=max(mined.peak_bytes, listed.peak_bytes),
+        )
+
+    return best_of(repeat, run), found[0]
+
+
 def race_peers(
-    path: Path, count: int, expected: int, folder: Path, arguments: argparse.Namespace
+    case: Case, path: Path, expected: int, folder: Path, arguments: argparse.Namespace
 ) -> tuple[str, Measurement] | None:
-    """The fastest peer that finished, if any did. Exits if one finds another number of itemsets."""
+    """The fastest peer that finished, if any did. Exits if one finds another number of results."""
     best = None
-    output = folder / "itemsets.txt"
-    for name in chosen_peers(arguments.peers):
-        command = [word.format(input=path, count=count, output=output) for word in COMMANDS[name]]
+    output = folder / "theirs.txt"
+    for name in peers_for(case.work, read_heats(arguments.heats).get(case, arguments.peers)):
+        command = command_of(name, case, path, output)
         limit = best[1].seconds if best else arguments.cut_off
 
         def run(command: list[str] = command, limit: float = limit) -> Measurement:
             output.unlink(missing_ok=True)
-            result = measure(command, limit)
-            if not result.exit_code and (found := itemsets_in(output)) != expected:
-                raise SystemExit(f"{command} found {found:,} closed itemsets, and ssp {expected:,}.")
-            return result
+            return measure(command, limit)
 
         result = best_of(arguments.repeat, run)
-        failure = "cut off" if result.cut_off else f"failed with status {result.exit_code}"
-        show(name, result, failure if result.exit_code else "same count")
-        if not result.exit_code and (not best or result.seconds < best[1].seconds):
+        if result.exit_code:
+            show(name, result, "cut off" if result.cut_off else f"failed with status {result.exit_code}")
+            continue
+        found = results_in(output)
+        if not 0 <= expected - found <= LEFT_OUT.get(case.data, 0):
+            raise SystemExit(f"{command} found {found:,} results, and ssp {expected:,}.")
+        show(name, result, "same count")
+        if not best or result.seconds < best[1].seconds:
             best = name, result
+    output.unlink(missing_ok=True)
     return best
-
-
-def itemsets_in(path: Path) -> int:
-    """Some miners also write the empty itemset, as a line with no item before its count."""
-    with path.open("rb") as lines:
-        return sum(line[:1].isdigit() for line in lines)
-
-
-def race(case: str, folder: Path, arguments: argparse.Namespace) -> float | None:
-    """Prints one case, and returns how many times as fast as the best peer ssp was."""
-    name, _, count = case.partition(":")
-    min_count = int(count or CASES[name])
-    path = dataset(name, arguments.data)
-    warm(path)
-    flags = ["--min-count", min_count, *(["--memory", arguments.memory] if arguments.memory else [])]
-    infos = []
-
-    def run() -> Measurement:
-        measurement, info = mine(path, folder / "store.ssp", *flags)
-        infos.append(info)
-        return measurement
-
-    ours = best_of(arguments.repeat, run)
-    print(f"{name} at {min_count}: {infos[0]['closed_itemsets']:,} closed itemsets")
-    show("ssp", ours)
-    best = race_peers(path, min_count, infos[0]["closed_itemsets"], folder, arguments)
-    return compare(ours, best)
 
 
 def compare(ours: Measurement, best: tuple[str, Measurement] | None) -> float | None:
@@ -115,22 +107,40 @@ def compare(ours: Measurement, best: tuple[str, Measurement] | None) -> float | 
     return ratio
 
 
+def race(case: Case, folder: Path, arguments: argparse.Namespace) -> float | None:
+    """Prints one case, and returns how many times as fast as the best peer ssp was."""
+    path = dataset(case.data, arguments.data)
+    warm(path)
+    flags = ["--memory", arguments.memory] if arguments.memory else []
+    ours, found = run_ours(case, path, folder, arguments.repeat, *flags)
+    print(f"{case}: {found:,} results")
+    show("ssp", ours)
+    runs = {"ssp": ours}
+    if arguments.one_thread and case.work == "closed":
+        runs["one_thread"], _ = run_ours(case, path, folder, arguments.repeat, *flags, "--threads", 1)
+        show("one thread", runs["one_thread"])
+    best = race_peers(case, path, found, folder, arguments)
+    if best and arguments.record:
+        figures = {name: [run.seconds, run.peak_mib] for name, run in (runs | {"peer": best[1]}).items()}
+        with arguments.record.open("a") as file:
+            print(json.dumps({"case": case, "results": found, "peer_name": best[0], **figures}), file=file)
+    return compare(ours, best)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("cases", nargs="*", default=list(CASES), metavar="CASE")
-    parser.add_argument("--memory", metavar="SIZE", help="ssp's budget (default: its own)")
+    parser.add_argument("cases", nargs="*", type=cases_named, default=[*map(cases_named, WORKS)])
+    parser.add_argument("--memory", metavar="SIZE", help="ssp's budget for mining (default: its own)")
+    parser.add_argument("--one-thread", action="store_true", help="time closed itemsets on one thread too")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="append the figures, for race_table.py")
     add_data_option(parser)
     add_peer_options(parser)
     arguments = parser.parse_args()
-    if unknown := [case for case in arguments.cases if ":" not in case and case not in CASES]:
-        parser.error(f"give {unknown[0]} a count, as in {unknown[0]}:100")
-    print(f"Peers: {', '.join(chosen_peers(arguments.peers))}")
     with workbench(arguments.data) as folder:
-        ratios = [race(case, folder, arguments) for case in arguments.cases]
+        ratios = [race(case, folder, arguments) for cases in arguments.cases for case in cases]
     if ratios := [ratio for ratio in ratios if ratio]:
-        print(
-            f"Geometric mean of {len(ratios)} cases: {statistics.geometric_mean(ratios):.2f}x the best peer"
-        )
+        mean = statistics.geometric_mean(ratios)
+        print(f"Geometric mean of {len(ratios)} cases: {mean:.2f}x the best peer")
 
 
 if __name__ == "__main__":
