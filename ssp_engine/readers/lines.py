@@ -23,6 +23,11 @@ class Block(NamedTuple):
     first_line: int
 
 
+def lines_end(text: bytearray, filled: int) -> int:
+    """Where the last line that is surely complete ends."""
+    return text.rfind(b"\n", 0, filled) + 1 or text.rfind(b"\r", 0, max(0, filled - 1)) + 1
+
+
 class Lines:
     """Iterates over blocks. With `delimiter` set, a block does not end inside a quoted cell."""
 
@@ -74,6 +79,8 @@ class Lines:
 
     def __next__(self) -> Block:
         text, filled, size = self._read_whole_lines()
+        if self._stream.stop is not None and self._offset + size > self._stream.stop:
+            size = self._rows_end(text, max(0, self._stream.stop - self._offset))
         if not size:
             raise StopIteration
         lines, is_ascii, has_nul = parse.survey(text, size)
@@ -106,13 +113,15 @@ class Lines:
                 self._ended = True
                 text[filled] = ord("\n")
                 return text, filled, filled + (filled > 0 and text[filled - 1] != ord("\n"))
-            if self.delimiter is None:
-                size = text.rfind(b"\n", 0, filled) + 1 or text.rfind(b"\r", 0, filled - 1) + 1
-            else:
-                size = parse.whole_rows(text, filled, ord(self.delimiter))
+            size = self._rows_end(text, filled)
             if size or text.find(0, 0, filled) >= 0:
                 return text, filled, size or filled
             self._lengthen(text, filled)
+
+    def _rows_end(self, text: bytearray, filled: int) -> int:
+        if self.delimiter is None:
+            return lines_end(text, filled)
+        return parse.whole_rows(text, filled, ord(self.delimiter))
 
     def _read(self, text: bytearray, filled: int) -> int:
         try:

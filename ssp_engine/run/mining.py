@@ -129,10 +129,8 @@ class Run:
         try:
             with watching(chores, self.control):
                 self.control.report("reading", None)
-                coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
-                self._timeline.note_phase("mining")
-                build_tree = _builder_for(self.request.search)
-                outcome = build_tree(coded, self.request.search, resources, folder / record.page_file)
+                mine = self._mine_here if self.request.run.scheduler is None else self._mine_on_cluster
+                outcome = mine(baskets, resources, folder / record.page_file)
                 closed = _closed_itemsets(folder, outcome.manifest, self.memory)
         except BaseException:
             keep_figures()
@@ -147,9 +145,25 @@ class Run:
             "spilled_bytes": record.spilled_bytes,
             "partitions": outcome.partitions,
             "resumes": record.resumes,
+            **outcome.manifest.run,
             TIMELINE_KEY: record.timeline,
         }
         return replace(outcome.manifest, closed_itemsets=closed, identity=record.identity, run=run)
+
+    def _mine_here(self, baskets: readers.Input, resources: Resources, page_file: Path) -> search.Outcome:
+        coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
+        self._timeline.note_phase("mining")
+        return _builder_for(self.request.search)(coded, self.request.search, resources, page_file)
+
+    def _mine_on_cluster(
+        self, baskets: readers.Input, resources: Resources, page_file: Path
+    ) -> search.Outcome:
+        from ssp_engine.cluster import Cluster, mine_on_cluster
+
+        threshold, run, options = self.request.threshold, self.request.run, self.request.search
+        options.require_ssp("--scheduler")
+        cluster = Cluster(run.scheduler, run.exchange, run.threads)
+        return mine_on_cluster(cluster, baskets, threshold.count_among, options, resources, page_file)
 
     def _resources(self, folder: Path, record: Record) -> Resources:
         options = self.request.run

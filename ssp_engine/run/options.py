@@ -19,6 +19,17 @@ def _folder(value: Any) -> Path:
     return Path(value).expanduser()
 
 
+def _scheduler(value: Any) -> Any:
+    if not (value if isinstance(value, str) else hasattr(value, "run_on_scheduler")):
+        raise ValueError("give an address such as tcp://10.0.0.5:8786, or in Python a distributed.Client.")
+    return value
+
+
+def _place(value: Any) -> str:
+    _folder(value)
+    return str(value)
+
+
 @dataclass(frozen=True)
 class Threshold(Options):
     min_support: Fraction | None = option(
@@ -51,12 +62,23 @@ class RunOptions(Options):
     time_limit: float | None = option(
         parse_duration, "stop, resumably, after 90s, 15m or the like", "DURATION"
     )
+    scheduler: Any = option(
+        _scheduler, "mine on the Dask cluster at this address, such as tcp://10.0.0.5:8786", "ADDRESS"
+    )
+    exchange: str | None = option(
+        _place, "a folder or URL that a cluster's workers all can write in (default: the scratch)", "PLACE"
+    )
     quiet: bool = option(bool, "print nothing but errors", default=False)
     progress: str | None = option(
         one_of("auto", "plain", "json"),
         "auto (default: a bar on a terminal, else plain), plain (lines for a log) or json",
         "STYLE",
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.exchange and self.scheduler is None:
+            raise UsageError("--exchange is for a cluster. Give --scheduler too, or --scratch instead.")
 
 
 class Request(NamedTuple):
@@ -72,9 +94,14 @@ class Request(NamedTuple):
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        keywords = dict(keywords)
+        if (client := keywords.pop("client", None)) is not None:
+            if keywords.get("scheduler") is not None:
+                raise UsageError("Give either client or scheduler.")
+            keywords["scheduler"] = client
         known = [each.name for options in REQUEST_OPTIONS for each in fields(options)]
         for name in keywords.keys() - known:
-            raise UsageError(f"mine() has no option {name!r}. It has memory, {', '.join(known)}.")
+            raise UsageError(f"mine() has no option {name!r}. It has memory, client, {', '.join(known)}.")
         return cls.of(
             lambda options: options(**{each.name: keywords.get(each.name) for each in fields(options)})
         )

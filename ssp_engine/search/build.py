@@ -20,7 +20,7 @@ from ssp_engine.search.allowance import COLUMN_ROOM, LEAST_MEMORY
 from ssp_engine.search.context import Context
 from ssp_engine.search.engine import LevelSearch
 from ssp_engine.search.ledger import Ledger
-from ssp_engine.search.level import root_level
+from ssp_engine.search.level import Level, root_level
 from ssp_engine.search.options import SearchOptions
 from ssp_storage.pages import PAGE_SIZE
 
@@ -31,11 +31,26 @@ TICK_SECONDS = 0.1
 class Outcome(NamedTuple):
     manifest: Manifest  # not yet written. Under a length limit its `closed_itemsets` is still to be counted
     partitions: int
-    routing: str  # at the root: "deliver", "push-right", or "none" if it was mined as it lay
+    routing: (
+        str  # at the root: "deliver", "push-right", "copy" on a cluster, or "none" if it was mined as it lay
+    )
 
 
-def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, page_file: Path) -> Outcome:
-    """Goes on from the checkpoint in the scratch folder, and leaves one there if it has to stop."""
+def _search_here(context: Context, root: Level) -> str:
+    return LevelSearch(context, root).run()
+
+
+def build_tree(
+    coded: CodedInput,
+    options: SearchOptions,
+    resources: Resources,
+    page_file: Path,
+    search: Callable[[Context, Level], str] = _search_here,
+) -> Outcome:
+    """Goes on from the checkpoint in the scratch folder, and leaves one there if it has to stop.
+
+    `search` commits all the root's entries to the context's ledger, and returns the routing that it used.
+    """
     memory, width = resources.memory, len(coded.frequent)
     memory.take_stock()
     # A map from codes to keys, and one more while pairs are counted; the root's columns and their work.
@@ -50,9 +65,9 @@ def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, 
         with closing(ledger.pages), _stopping_resumably(ledger, resources, coded.min_count):
             with resources.spool_area("spill") as area:
                 stack = ActiveStack(area)
-                search = LevelSearch(Context(options, coded.min_count, resources, stack, ledger), root)
+                context = Context(options, coded.min_count, resources, stack, ledger)
                 with memory.reclaiming(stack.reclaim):
-                    routing = _keep_time(search.run, ledger, resources.control)
+                    routing = _keep_time(lambda: search(context, root), ledger, resources.control)
             manifest = write_sections(
                 ledger.pages, ledger.outline.finish(ledger.pages), coded, options.max_len
             )

@@ -39,6 +39,9 @@ class LevelSearch:
             context.stack.pushed(level),
             context.resources.memory.reserve(12 * node.width, "the active stack"),
         ):
+            if level.queues:  # a cluster has delivered the rows
+                self._mine_delivered()
+                return "deliver"
             candidates = range(node.evidence, node.width)
             if context.levels_left(node) == 1:
                 self._mine([Job(candidates, Source([], 0))])
@@ -108,6 +111,9 @@ class LevelSearch:
         level.queues = context.stack.new_queues(self._strategy.queue_ranges(context, level, keys))
         route(self._stream(level.source), level.queues, progress=context.reporter(node, "routing"))
         while level.queues:
+            if not context.ledger.unfinished_keys(node, keys):  # the later keys are other workers'
+                self._retire(len(level.queues), owned=False)
+                break
             self._settle()
             limit = context.allowance(node).partition
             if not self._refine(limit, owned=False):

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.parse.grouping import PartTooLarge as PartTooLarge
     from ssp_engine.kernels.parse.layouts import Labels as Labels
     from ssp_engine.kernels.parse.layouts import RowCoder as RowCoder
+    from ssp_engine.kernels.parse.merging import LineCoder as LineCoder
+    from ssp_engine.kernels.parse.merging import list_counts as list_counts
+    from ssp_engine.kernels.parse.merging import look_up_names as look_up_names
     from ssp_engine.kernels.parse.names import Fault as Fault
     from ssp_engine.kernels.parse.objects import RowWriter as RowWriter
     from ssp_engine.kernels.parse.ranking import Ranking as Ranking
