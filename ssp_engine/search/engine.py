@@ -9,6 +9,7 @@ from ssp_engine.search.crew import Crew, Job
 from ssp_engine.search.delivery import plan_delivery
 from ssp_engine.search.descent import descend
 from ssp_engine.search.kept_delivery import keep_delivery, take_up_delivery
+from ssp_engine.search.last_pairs import mine_from_pair_counts
 from ssp_engine.search.level import Level, Queue, Source, even_ranges, source_of
 from ssp_engine.search.loading import load_words
 from ssp_engine.search.routing import route
@@ -48,6 +49,9 @@ class LevelSearch:
             elif context.ledger.unfinished_keys(node, candidates):
                 self._mine_as_words(candidates)
             unfinished = context.ledger.unfinished_keys(node, candidates)
+            if unfinished and context.levels_left(node) == 2 and not level.source.owned:
+                mine_from_pair_counts(context, level, unfinished[0].start)
+                unfinished = context.ledger.unfinished_keys(node, candidates)
             if not unfinished:
                 return "none"
             keys = range(unfinished[0].start, node.width)
@@ -82,8 +86,8 @@ class LevelSearch:
                 most = min(MAX_DELIVERY_QUEUES, stream.allowance.queues // 2)
                 parts = min(most, 2 + int(sum(volumes)) // DELIVERY_QUEUE_BYTES)
                 level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
+            context.stack.bytes_ahead = int(sum(delivery.volumes) * VOLUME_AHEAD)
             for stint, _ in enumerate(stream.stints(first_block or 0)):
-                context.stack.bytes_ahead = int(sum(delivery.volumes) * VOLUME_AHEAD)
                 route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
                 if stint or first_block or not stream.has_ended:  # one short pass is not worth keeping
                     keep_delivery(context, level, unfinished, stream.next_block)

@@ -146,3 +146,13 @@ def test_rows_too_long_for_a_short_header(monkeypatch):
     coded = coded_input([[*range(16_400), -1], [*range(16_400), -2], [-1, -2], [-1], [-2]], 2)
     shrink(monkeypatch, partition=300_000)
     assert search(coded, routing="push-right").tree[2] == 3
+
+
+@pytest.mark.parametrize("how", ["compiled", "interpreted"])
+def test_the_last_two_levels_come_from_tiles_of_pair_counts(how, monkeypatch, request):
+    if how == "interpreted":
+        request.getfixturevalue(how)
+    shrink(monkeypatch, partition=400, batch=600, pairs=100, queues=8)
+    for coded, _ in map(small_case, range(40 if how == "compiled" else 5)):
+        assert assert_matches_reference(coded, max_len=2, routing="deliver").routing == "none"
+        assert_matches_reference(coded, max_len=3, routing="deliver")
