@@ -30,6 +30,8 @@ def mine(
     Give `min_support` (0.001 or "0.1%") or `min_count`. Every other flag of `ssp mine` is a keyword
     too, such as `max_len`, `threads`, `overwrite`, `time_limit`, `transaction_col` and `item_col`.
 
+    With `client`, a `distributed.Client`, or `scheduler`, an address, a Dask cluster does the work.
+
     `memory` caps what the call adds to the process. Nothing is printed unless `progress` is True,
     "plain" or "json". It may also be a function, which another thread calls with each `Status`.
 

@@ -36,6 +36,7 @@ class MemoryManager:
     """
 
     def __init__(self, budget: int | None = None, *, whole_process: bool = False) -> None:
+        self.asked, self.whole_process = budget, whole_process  # a cluster's workers are given the same
         self._process = psutil.Process()
         self._lock = threading.Lock()
         self._reclaimers: list[Reclaimer] = []
