@@ -15,6 +15,8 @@ from ssp_engine.printable import say
 BAR_AFTER_SECONDS = 0.7  # a shorter run never imports tqdm
 BAR_MEMORY = 6 * MIB  # tqdm and what it imports
 ESTIMATE_AFTER_SECONDS = 0.5  # of a phase
+# A forecast of the time counts for as much as the measured rate does after this share of the work.
+FORECAST_WEIGHT = 0.02
 
 
 class Status(NamedTuple):
@@ -38,6 +40,8 @@ class Status(NamedTuple):
 
 def format_duration(seconds: float) -> str:
     minutes, whole = divmod(math.ceil(seconds), 60)
+    if minutes >= 48 * 60:
+        return f"{round(minutes / (24 * 60)):,} days"
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {whole} s" if minutes else f"{whole} s"
@@ -53,6 +57,16 @@ class Reporter:
         self._begun: set[str] = set()
         # When each phase first gave a fraction, and how far it was then: a resumed one does not start at 0.
         self._origins: dict[str, tuple[float, float]] = {}
+        self._expected_seconds: float | None = None
+
+    @property
+    def is_heard(self) -> bool:
+        return self._on_status is not None or type(self) is not Reporter
+
+    def expect(self, seconds: float) -> None:
+        """Takes a forecast for all of the mining. Its fractions change with it, so the rate starts afresh."""
+        self._expected_seconds = seconds
+        self._origins.pop("mining", None)
 
     def update(self, progress: Progress) -> None:
         self._latest = progress
@@ -65,10 +79,13 @@ class Reporter:
 
     def status(self) -> Status:
         now, (phase, fraction, itemsets) = time.monotonic(), self._latest
-        since, begun = self._origins.get(phase, (now, 0))
-        remaining = None
-        if fraction and fraction > begun and now - since >= ESTIMATE_AFTER_SECONDS:
-            remaining = round((now - since) * max(0, 1 - fraction) / (fraction - begun), 1)
+        since, begun = self._origins.get(phase, (now, fraction or 0))
+        seconds, done = now - since, (fraction or 0) - begun
+        if phase == "mining" and self._expected_seconds:
+            seconds, done = seconds + FORECAST_WEIGHT * self._expected_seconds, done + FORECAST_WEIGHT
+        elif seconds < ESTIMATE_AFTER_SECONDS:
+            done = 0
+        remaining = round(seconds * max(0, 1 - (fraction or 0)) / done, 1) if done > 0 else None
         return Status(phase, fraction, itemsets, round(now - self._started, 3), remaining)
 
     @contextmanager

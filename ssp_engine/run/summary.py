@@ -14,21 +14,37 @@ def conclude(finished: Finished, reporter: Reporter, *, suggest_commands: bool =
     folder, manifest, already = finished
     info = info_of(manifest, folder)
     if already:
-        lines = [f"{folder} is finished already, from the same input and settings.", _found(manifest)]
+        lines = [f"{folder} is finished already, from the same input and settings.", *_found(manifest)]
     else:
         stored = f"Wrote {folder} ({format_size(info['store_bytes'])}) {_cost(manifest)}."
-        lines = [*readers.describe_reading(manifest.reading), _found(manifest), stored]
+        lines = [*readers.describe_reading(manifest.reading), *_found(manifest), stored]
     if suggest_commands and manifest.frequent_items:
-        store = shlex.quote(str(folder))
-        lines += [
-            "Next:",
-            f"  ssp itemsets {store} --top 20",
-            f"  ssp rules {store} --min-confidence 0.5 --top 20 --by lift",
-        ]
+        lines += ["Next:", *_next_commands(shlex.quote(str(folder)), manifest)]
     reporter.finish("\n".join(lines), {"store": str(folder), "already_finished": already, **info})
 
 
-def _found(manifest: Manifest) -> str:
+def _next_commands(store: str, manifest: Manifest) -> list[str]:
+    if manifest.maximal:
+        return [f"  ssp itemsets {store} --kind maximal --top 20"]
+    top, min_len = manifest.identity.get("top") or (20, 1)
+    return [
+        f"  ssp itemsets {store} --top {min(top, 20)}" + f" --min-len {min_len}" * (min_len > 1),
+        f"  ssp rules {store} --min-confidence 0.5 --top 20 --by lift",
+    ]
+
+
+def _found(manifest: Manifest) -> list[str]:
+    if not (manifest.identity.get("top") and manifest.frequent_items):
+        return [_itemsets(manifest)]
+    top, min_len = manifest.identity["top"]
+    which = f"the top {top:,}" + f" of {min_len} items or more" * (min_len > 1)
+    if manifest.min_count == 1:
+        which += ", or all that there are,"
+    others = "any ties, and the shorter itemsets that rules need" if min_len > 1 else "any ties"
+    return [_itemsets(manifest), f"That is {which} with {others}."]
+
+
+def _itemsets(manifest: Manifest) -> str:
     baskets, highest = manifest.transactions, manifest.highest_count
     if not highest:
         return "Found no itemsets, as the input has no items."
@@ -38,9 +54,10 @@ def _found(manifest: Manifest) -> str:
             f"{highest:,} of {_counted(baskets, 'basket')} ({_percent(highest, baskets)}). "
             f"Mine again with --overwrite and --min-count {highest} or less."
         )
+    kind = "maximal" if manifest.maximal else "closed"
     limit = f", of at most {_counted(manifest.max_len, 'item')} each" if manifest.max_len else ""
     return (
-        f"Found {_counted(int(manifest.closed_itemsets), 'closed itemset')} among "
+        f"Found {_counted(int(manifest.closed_itemsets), kind + ' itemset')} among "
         f"{_counted(manifest.frequent_items, 'frequent item')}{limit}, at a count of "
         f"{manifest.min_count:,} or more ({_percent(manifest.min_count, baskets)} of the baskets)."
     )

@@ -7,13 +7,24 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ssp_engine.control import Control
+from ssp_engine.memory import MemoryManager
+from ssp_engine.run.progress import Reporter
 
 TICK_SECONDS = 0.25
+MEMORY_PERIOD = 0.5
 
 
 class Chore(NamedTuple):
     period: float  # in seconds
     do: Callable[[], None]
+
+
+def usual_chores(reporter: Reporter, memory: MemoryManager) -> list[Chore]:
+    return [
+        Chore(TICK_SECONDS, reporter.tick),
+        Chore(MEMORY_PERIOD, memory.reconcile),
+        Chore(MEMORY_PERIOD, memory.yield_to_pressure),
+    ]
 
 
 @contextmanager

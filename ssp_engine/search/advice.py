@@ -42,5 +42,5 @@ def smaller_run(samples: Samples, min_count: int, written: int, fraction_done: f
     depth = _cut_off(samples.bytes_by_depth, sorted(samples.bytes_by_depth), share)
     return (
         f"The store is heading for roughly {format_size(expected)}. "
-        f"--min-count {count} or --max-len {max(1, depth - 1)} would fit better."
+        f"--min-count {count} or --max-len {max(1, depth - 1)} would fit better, and so might --maximal."
     )

@@ -1,0 +1,115 @@
+"""From what was found in a sample to what the whole run would take."""
+
+import math
+from typing import NamedTuple
+
+from ssp_engine.coded_input import CodedInput
+from ssp_engine.memory import machine
+from ssp_engine.planning.sounding import Sounding
+from ssp_engine.resources import Resources
+from ssp_engine.search.options import SearchOptions
+from ssp_storage.pages import PAGE_SIZE
+
+STANDARD_ERRORS = 2.5
+# A sample of the rows with a threshold of m can have 1 + SHORTFALL / sqrt(m) times too few itemsets, and a
+# third of that too many. Quest data with long patterns comes near both; real logs stay well within them.
+SHORTFALL = 30
+# A sample with both a lower rate and a lower threshold can fall short by any amount.
+THIN_RATE, THIN_COUNT = 0.7, 16
+# Rows merge below the root, so the work there grows with a power of their number, between 0 and 1.
+DEEP_POWERS = (0, 0.5, 1)
+TIME_MARGIN = 1.6  # from one run to the next, and for threads that wait
+BYTES_AN_ITEM = 20  # in the store, besides its name
+LARGEST = 1e30
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+
+class Estimate(NamedTuple):
+    """What `mine` would find and cost at one threshold."""
+
+    min_count: int
+    support: float
+    frequent_items: int
+    closed_itemsets: int
+    closed_itemsets_range: Range
+    store_bytes: int
+    store_bytes_range: Range
+    scratch_bytes: int
+    scratch_bytes_range: Range
+    seconds: float
+    seconds_range: Range
+    exact: bool  # the itemsets were counted
+    lower_bound: bool  # the figures may be too low by any amount
+
+
+class _Spread(NamedTuple):
+    low: float
+    likely: float
+    high: float
+
+    def times(self, other: "_Spread") -> "_Spread":
+        return _Spread(*(min(LARGEST, mine * theirs) for mine, theirs in zip(self, other, strict=True)))
+
+    def plus(self, other: "_Spread") -> "_Spread":
+        return _Spread(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+    def rounded(self, digits: int | None = None) -> tuple[float, Range]:
+        return round(self.likely, digits), Range(round(self.low, digits), round(self.high, digits))
+
+
+def _about(value: float, factor: float = 1) -> _Spread:
+    return _Spread(value / factor, value, value * factor)
+
+
+def estimate_from(
+    sounding: Sounding,
+    coded: CodedInput,
+    options: SearchOptions,
+    resources: Resources,
+    reading_seconds: float,
+) -> Estimate:
+    total, scale = sounding.total, sounding.scale
+    shortfall = SHORTFALL * math.sqrt((1 - scale.rate) / scale.min_count)
+    doubt = _about(1, 1 + STANDARD_ERRORS * min(total.error, 2))
+    doubt = doubt.times(_Spread(1 / (1 + shortfall / 3), 1, 1 + shortfall))
+    store = _about(total.tree_bytes).times(doubt).plus(_about(_bytes_beside_tree(coded)))
+    seconds = _search_seconds(sounding, doubt, resources).plus(_about(reading_seconds))
+    return Estimate(
+        coded.min_count,
+        coded.min_count / coded.transactions,
+        len(coded.frequent),
+        *_about(total.itemsets).times(doubt).rounded(),
+        *store.rounded(),
+        *_scratch_bytes(sounding, coded, resources).rounded(),
+        *seconds.times(_about(1, TIME_MARGIN)).rounded(3),
+        exact=total.exact and scale.rate == 1 and options.max_len is None,
+        lower_bound=not total.whole or (scale.rate < THIN_RATE and scale.min_count < THIN_COUNT),
+    )
+
+
+def _search_seconds(sounding: Sounding, doubt: _Spread, resources: Resources) -> _Spread:
+    total, growth = sounding.total, 1 / sounding.scale.rate
+    cores = min(resources.threads, machine.available_cores())
+    deep = _Spread(*(total.deep_seconds / cores * growth**power for power in DEEP_POWERS)).times(doubt)
+    return deep.plus(_about(growth * (sounding.passes_seconds + total.root_seconds / cores)))
+
+
+def _bytes_beside_tree(coded: CodedInput) -> int:
+    """The names of all items, the counts of the frequent ones, and the rest of the last page."""
+    items = coded.frequent
+    name = len(items.names) / len(items) if items else 8
+    return int((name + 1) * coded.distinct_items) + BYTES_AN_ITEM * len(items) + PAGE_SIZE
+
+
+def _scratch_bytes(sounding: Sounding, coded: CodedInput, resources: Resources) -> _Spread:
+    """The coded input, and the waiting rows that do not fit in memory. Push-right holds the input twice."""
+    packed, room = sum(coded.rows.block_sizes), resources.memory.available
+    delivered = sounding.delivered_bytes / sounding.scale.rate
+    pushed = packed if not delivered and 8 * packed > room else 0
+    spilled = _Spread(max(0, delivered / 2 - room), max(0, delivered - room / 2), 0)
+    most = max(pushed, 1.5 * delivered if 4 * delivered > room else 0)
+    return spilled._replace(high=most).plus(_about(packed))

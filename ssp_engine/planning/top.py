@@ -1,0 +1,174 @@
+"""Finds the threshold for `--top K`: the count of the K-th most frequent closed itemset.
+
+Trials mine at falling thresholds until one finds K itemsets, and the count is then read from that trial's
+tree. So the answer is exact, and samples and guesses only decide how many trials it takes.
+"""
+
+import math
+import shutil
+from bisect import bisect
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass
+
+from ssp_engine.analysis.itemsets import count_itemsets
+from ssp_engine.analysis.options import ItemsetOptions
+from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.coded_input import CodedInput
+from ssp_engine.control import Progress
+from ssp_engine.errors import DamagedStoreError, DiskLimitError, UsageError
+from ssp_engine.memory import MIB
+from ssp_engine.planning.errand import ErrandControl, Overdue, errand
+from ssp_engine.planning.samples import Scale, load_of, raised, sampled
+from ssp_engine.resources import Resources
+from ssp_engine.search import SearchOptions, build_tree
+from ssp_storage.sealed import read_document, write_document
+
+PHASE = "finding the threshold"
+DOCUMENT_NAME = "top"
+FIRST_ITEMS = 8  # the first trial has about this many frequent items
+# Each trial aims at between these many times the itemsets of the last.
+LEAST_GROWTH, MOST_GROWTH = 2, 16
+STEEPEST = 20  # until two trials have shown how fast itemsets grow, they may with this power of the threshold
+# A trial is given up at this many times the itemsets that were aimed at, if it has found so many at all.
+BURST_GROWTH, LEAST_BURST = 10, 2_000_000
+# A larger input is tried on a sample first, down to a count that still says something.
+LARGE_LOAD, SAMPLE_LOAD, LEAST_SAMPLE_COUNT = 48 * MIB, 8 * MIB, 8
+
+
+@contextmanager
+def at_top(
+    coded: CodedInput, top: int, min_len: int, options: SearchOptions, resources: Resources
+) -> Iterator[CodedInput]:
+    """The input as if it had been read at the threshold that keeps the top itemsets and their ties."""
+    if min_len > max(1, longest := coded.summary["longest_basket"]):
+        raise UsageError(f"No basket has {min_len:,} items: the longest has {longest:,}. Lower --min-len.")
+    min_count = _Descent(coded, top, min_len, options, resources).threshold()
+    if min_count is None and coded.min_count > 1:
+        shutil.rmtree(resources.scratch)  # the input must be read again
+        raise UsageError(
+            f"--top {top} goes below a count of {coded.min_count:,}, where the items are too many for the "
+            "memory budget. Give a smaller --top, more --memory, or a --min-count in place of --top."
+        )
+    with raised(coded, min_count or 1, resources) as chosen:
+        yield chosen
+
+
+@dataclass
+class _State:
+    trial: int  # the next threshold to try, or the answer
+    too_high: int  # the lowest threshold that is known to have too few itemsets
+    itemsets: int = 0  # the closed itemsets of any length that it has
+    too_low: int = 0  # the highest that was given up
+    is_answer: bool = False
+
+
+class _Descent:
+    """Keeps its state in the scratch, and so does its current trial."""
+
+    def __init__(
+        self, coded: CodedInput, top: int, min_len: int, options: SearchOptions, resources: Resources
+    ) -> None:
+        self._coded = coded
+        self._top = top
+        self._min_len = min_len
+        self._options = options
+        self._resources = resources
+
+    def threshold(self) -> int | None:
+        """None if there are too few itemsets at the threshold that the input was read at."""
+        self._resources.control.report(PHASE, None)
+        if not self._coded.frequent:
+            return None
+        state = self._restore() or _State(self._first_trial(), self._coded.highest_count + 1)
+        while not state.is_answer and state.too_high > self._coded.min_count:
+            try:
+                state = self._try(state)
+            except Overdue:
+                middle = (state.trial + state.too_high) // 2
+                state = _State(middle, state.too_high, state.itemsets, too_low=state.trial)
+            write_document(self._resources.scratch / DOCUMENT_NAME, {"of": self._identity(), **asdict(state)})
+        return state.trial if state.is_answer else None
+
+    def _identity(self) -> list[int]:
+        return [self._coded.edition, self._top, self._min_len]
+
+    def _restore(self) -> _State | None:
+        with suppress(FileNotFoundError, DamagedStoreError):
+            document = read_document(self._resources.scratch / DOCUMENT_NAME)
+            if document.pop("of") == self._identity():
+                return _State(**document)
+        return None
+
+    def _first_trial(self) -> int:
+        coded, load = self._coded, load_of(self._coded)
+        if load <= LARGE_LOAD:
+            return coded.frequent.counts[min(self._top, FIRST_ITEMS, len(coded.frequent)) - 1]
+        scale = Scale(SAMPLE_LOAD / load, LEAST_SAMPLE_COUNT)
+        with self._errand("guess") as resources, sampled(coded, scale, resources) as sample:
+            found = _Descent(sample, self._top, self._min_len, self._options, resources).threshold()
+        count = found or scale.min_count
+        # Two standard deviations lower, so that one trial is nearly always enough.
+        guess = int((count - 2 * math.sqrt(count * (1 - scale.rate))) / scale.rate)
+        return min(coded.highest_count, max(coded.min_count, guess))
+
+    def _try(self, state: _State) -> _State:
+        """Raises `Overdue` if the trial proves much too large, unless no higher one is left to try."""
+        is_last_chance = state.trial + 1 == state.too_high
+        most = max(LEAST_BURST, BURST_GROWTH * max(MOST_GROWTH * state.itemsets, self._top))
+
+        def watch(progress: Progress) -> None:
+            if progress.itemsets > most and not is_last_chance:
+                control.stop(Overdue())
+
+        control = ErrandControl(self._resources.control, watch)
+        with (
+            self._errand("trial", control) as resources,
+            raised(self._coded, state.trial, resources) as coded,
+        ):
+            try:
+                manifest = build_tree(coded, self._options, resources, resources.scratch / "tree").manifest
+            except DiskLimitError:
+                if is_last_chance:
+                    raise
+                raise Overdue from None
+            with closing(StoredTree(resources.scratch, resources.memory, manifest)) as tree:
+                return self._after(state, tree)
+
+    @contextmanager
+    def _errand(self, name: str, control: ErrandControl | None = None) -> Iterator[Resources]:
+        disk, used = self._resources.disk, self._resources.disk.used
+        with errand(self._resources, name, control, resumable=name == "trial") as resources:
+            try:
+                yield resources
+            finally:
+                self._resources.spilled_bytes = resources.spilled_bytes
+                disk.refund(disk.used - used)
+
+    def _after(self, state: _State, tree: StoredTree) -> _State:
+        def found_at(min_count: int) -> int:
+            self._resources.control.check()
+            return count_itemsets(tree, ItemsetOptions(min_count=min_count, min_len=self._min_len), self._top)
+
+        found, itemsets = found_at(state.trial), int(tree.manifest.closed_itemsets)
+        if found == self._top:
+            higher = range(state.trial + 1, state.too_high)
+            answer = state.trial + bisect(higher, False, key=lambda count: found_at(count) < self._top)
+            return _State(answer, answer + 1, is_answer=True)
+        power: float = STEEPEST
+        if state.itemsets:
+            power = max(
+                1, math.log(max(1, itemsets) / state.itemsets) / _log_ratio(state.too_high, state.trial)
+            )
+        growth = min(MOST_GROWTH, max(LEAST_GROWTH, 1.5 * self._top / max(1, found)))
+        aim = max(int(state.trial * growth ** (-1 / power)), state.trial // 4)
+        if state.too_low < state.trial:
+            aim = max(aim, (state.too_low + state.trial) // 2 * bool(state.too_low))
+        return _State(
+            max(self._coded.min_count, min(aim, state.trial - 1)), state.trial, itemsets, state.too_low
+        )
+
+
+def _log_ratio(higher: int, lower: int) -> float:
+    """Above 0 even where the two are the same as floats."""
+    return math.log1p((higher - lower) / lower)
