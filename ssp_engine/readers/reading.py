@@ -22,6 +22,10 @@ from ssp_engine.readers.streams import STDIN, Stream
 from ssp_engine.readers.summary import LONG_BASKET, lookalikes
 from ssp_engine.resources import Resources
 
+# Gets the sum of the baskets' weights. None asks for as low a threshold as the memory allows.
+MinCountFor = Callable[[int], int | None]
+
+_FREQUENT_ITEM_BYTES = 100
 _TYPED_ITEMS = 8000
 _SUMMARY = [
     "baskets",
@@ -34,8 +38,8 @@ _SUMMARY = [
 ]
 
 
-def read_input(source: Input, min_count_for: Callable[[int], int], resources: Resources) -> CodedInput:
-    """`min_count_for` gets the sum of the baskets' weights. The result is good until `source` is closed."""
+def read_input(source: Input, min_count_for: MinCountFor, resources: Resources) -> CodedInput:
+    """The result is good until `source` is closed."""
     return Reading(source, min_count_for, resources).result()
 
 
@@ -44,7 +48,7 @@ class Reading:
 
     METHOD: tuple[str, ...] = ()
 
-    def __init__(self, source: Input, min_count_for: Callable[[int], int], resources: Resources) -> None:
+    def __init__(self, source: Input, min_count_for: MinCountFor, resources: Resources) -> None:
         self.source = source
         self.min_count_for = min_count_for
         self.resources = resources
@@ -74,8 +78,9 @@ class Reading:
 
     def _may_go_on(self) -> bool:
         state = self.ledger.state
-        if "min_count" in state and state["min_count"] != self.min_count_for(
-            self.ledger.figure("transactions")
+        if "min_count" in state and self.min_count_for(self.ledger.figure("transactions")) not in (
+            None,
+            state["min_count"],
         ):
             return False
         if self.source.is_stdin:
@@ -152,7 +157,15 @@ class Reading:
             raise InputError(
                 f"{self.source.origin} has no baskets. Check that it is the right input, and the options."
             )
-        ledger.state["min_count"] = self.min_count_for(ledger.figure("transactions"))
+        ledger.state["min_count"] = self.min_count_for(ledger.figure("transactions")) or self._least_count()
+
+    def _least_count(self) -> int:
+        """1 if the dictionary has all items. Otherwise a count that no more can reach than memory holds."""
+        figure = self.ledger.figure
+        if not self.ledger.deferred.size:
+            return 1
+        occurrences = figure("keys") * figure("transactions") // figure("baskets")
+        return max(2, occurrences * _FREQUENT_ITEM_BYTES // self.resources.memory.capacity)
 
     def _count_strays(self, crew: Crew) -> None:
         if not crew.restore():
