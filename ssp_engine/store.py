@@ -65,7 +65,7 @@ class Store:
 
     def itemsets(
         self,
-        kind: Literal["closed", "all", "maximal"] = "closed",
+        kind: Literal["closed", "all", "maximal"] | None = None,
         *,
         min_support: Ratio | None = None,
         min_count: int | None = None,
@@ -78,8 +78,9 @@ class Store:
     ) -> Itemsets:
         """Itemsets in tree order, or the `top` ones by count.
 
-        They have all the items of `contains`, none of `excludes`, and none outside `within`. The
-        threshold is by default the one that was mined, and cannot be lower.
+        They are by default the closed ones, or the maximal ones if only those were mined. They have all
+        the items of `contains`, none of `excludes`, and none outside `within`. The threshold is by
+        default the one that was mined, and cannot be lower.
         """
         return Itemsets(self, _options(ItemsetOptions, locals()))
 
@@ -187,8 +188,8 @@ class Store:
         manifest = self._manifest
         return (
             f"<{'closed ' * (self._tree is None)}Store {str(self.path)!r}: "
-            f"{int(manifest.closed_itemsets):,} closed itemsets of {manifest.transactions:,} baskets, "
-            f"min_count={manifest.min_count}>"
+            f"{int(manifest.closed_itemsets):,} {ItemsetOptions().kind_in(manifest)} itemsets of "
+            f"{manifest.transactions:,} baskets, min_count={manifest.min_count}>"
         )
 
 

@@ -1,14 +1,14 @@
-"""Results in flat columns, laid out as Arrow lays out lists. A batch owns its bytes, and is never empty."""
+"""Results in flat columns, laid out as Arrow lays out lists. A batch is never empty."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.kernels import query
 
 if TYPE_CHECKING:
-    from ssp_engine.kernels.query import Rows
+    from ssp_engine.kernels.query import Listing, Rows
 
 
 class ItemLists(NamedTuple):
@@ -19,16 +19,12 @@ class ItemLists(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ItemsetBatch:
-    items: ItemLists
-    counts: memoryview  # "q"
-
-    def __len__(self) -> int:
-        return len(self.counts)
-
-
-@dataclass(frozen=True)
 class RuleBatch:
+    """An itemset has the count and the support of the rule from itself to itself, so one shape serves.
+
+    A row with `optional` items stands for a family: an itemset with each subset of those, and all the others.
+    """
+
     antecedents: ItemLists
     consequents: ItemLists  # of a recommendation: the one recommended item
     counts: memoryview  # "q": of both sides together
@@ -36,23 +32,41 @@ class RuleBatch:
     consequent_counts: memoryview  # "q"
     transactions: int
     baskets: memoryview | None = None  # "q": for recommendations, the place of each one's basket
+    optional: ItemLists | None = None  # not in name order
 
     def __len__(self) -> int:
         return len(self.counts)
 
-    def measure(self, name: str) -> "memoryview[float]":
+    @property
+    def items(self) -> ItemLists:
+        """Of itemsets."""
+        return self.antecedents
+
+    def measure(self, name: str, into: Any = None) -> "memoryview[float]":
         """One of MEASURES for each rule, computed without the GIL. It may be infinite, and is never NaN."""
-        column = memoryview(bytearray(8 * len(self))).cast("d")
+        column = memoryview(bytearray(8 * len(self)) if into is None else into).cast("d")
         sides = self.antecedent_counts, self.consequent_counts
         query.fill_measure(MEASURES.index(name), self.counts, *sides, self.transactions, column)
         return column
 
 
-def itemset_batches(rows: "Rows") -> Iterator[ItemsetBatch]:
+def itemset_batches(rows: "Rows", transactions: int) -> Iterator[RuleBatch]:
     """Empties a kernel's rows."""
     while columns := rows.take(False):
-        offsets, items, counts = columns.views
-        yield ItemsetBatch(ItemLists(offsets, items), counts)
+        yield _of_itemsets(columns.views, transactions)
+
+
+def listed_batches(listing: "Listing", transactions: int, *, lent: bool) -> Iterator[RuleBatch]:
+    """A batch that is `lent` is good only until the next is asked for."""
+    if views := listing.take():
+        owned = (memoryview(bytes(view)).cast(view.format) for view in views)
+        yield _of_itemsets(views if lent else list(owned), transactions)
+
+
+def _of_itemsets(views: list[memoryview], transactions: int) -> RuleBatch:
+    items, counts = ItemLists(*views[:2]), views[2]
+    optional = ItemLists(*views[3:]) if views[3:] else None
+    return RuleBatch(items, items, counts, counts, counts, transactions, optional=optional)
 
 
 def rule_batches(rows: "Rows", transactions: int, *, tagged: bool = False) -> Iterator[RuleBatch]:

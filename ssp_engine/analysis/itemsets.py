@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ssp_engine.analysis.batches import ItemsetBatch, itemset_batches
+from ssp_engine.analysis.batches import RuleBatch, itemset_batches, listed_batches
 from ssp_engine.analysis.options import ItemsetOptions
-from ssp_engine.analysis.scope import NO_LIMIT, Scope, length_limit_of
-from ssp_engine.analysis.stretches import Search, in_tree_order
+from ssp_engine.analysis.scope import NO_LIMIT, Scope, has_leaves_only, length_limit_of
+from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
@@ -25,22 +26,37 @@ class Tally(NamedTuple):
     items: int  # their lengths, summed
 
 
-def list_itemsets(tree: StoredTree, options: ItemsetOptions) -> Iterator[ItemsetBatch]:
-    """In tree order, or with `top` by descending count."""
+def list_itemsets(
+    tree: StoredTree, options: ItemsetOptions, finish: Finish[Any] | None = None
+) -> Iterator[Any]:
+    """Batches, or what `finish` makes of them: in tree order, or with `top` by descending count."""
     scope = _scope_of(tree, options)
     if scope is None:
         return
-    ranked = options.top is not None
-    purpose = f"holding the top {options.top:,} itemsets" if ranked else "listing itemsets"
+    kind, transactions = options.kind_in(tree.manifest), tree.manifest.transactions
+    folded = kind == "all" and finish is not None and finish.unfolds
+    sweeping = (folded or kind == "closed" or scope.leaves_only) and scope.length_limit == NO_LIMIT
 
     @contextmanager
-    def start() -> Iterator[Search[ItemsetBatch]]:
-        with _searching(tree, scope, options.kind, purpose) as (walk, search, workspace):
-            rows = query.Rows(workspace, ranked, options.top)
-            search.list_into(rows, tree.items.name_ranks)
-            yield Search(walk, search.run, lambda: itemset_batches(rows))
+    def start() -> Iterator[Search[RuleBatch]]:
+        with _searching(tree, scope, kind, "listing itemsets") as (walk, search, workspace):
+            listing = query.Listing(workspace, folded, finish.scale if finish else 1)
+            search.list_into(listing, tree.items.name_ranks, sweeping)
+            yield Search(walk, search.run, lambda: listed_batches(listing, transactions, lent=bool(finish)))
 
-    yield from in_tree_order(tree, start, divisible=not ranked)
+    @contextmanager
+    def start_ranking() -> Iterator[Search[RuleBatch]]:
+        with _searching(tree, scope, kind, f"holding the top {options.top:,} itemsets") as (
+            walk,
+            search,
+            workspace,
+        ):
+            rows = query.Rows(workspace, True, options.top)
+            search.rank_into(rows, tree.items.name_ranks)
+            yield Search(walk, search.run, lambda: itemset_batches(rows, transactions))
+
+    ranked = options.top is not None
+    yield from in_tree_order(tree, start_ranking if ranked else start, finish, divisible=not ranked)
 
 
 def tally_itemsets(tree: StoredTree, options: ItemsetOptions) -> Tally:
@@ -54,8 +70,10 @@ def tally_itemsets(tree: StoredTree, options: ItemsetOptions) -> Tally:
 def count_itemsets(tree: StoredTree, options: ItemsetOptions, at_most: int | None = None) -> int:
     """Exact at any size. With `at_most`, counting stops there."""
     limits = [limit for limit in (options.top, at_most) if limit is not None]
-    if options.kind == "closed" and _scope_of(tree, options) == _scope_of(tree, ItemsetOptions()):
-        return min([int(tree.manifest.closed_itemsets), *limits])
+    manifest, as_mined = tree.manifest, ItemsetOptions()
+    same_kind = options.kind_in(manifest) == as_mined.kind_in(manifest)
+    if same_kind and _scope_of(tree, options) == _scope_of(tree, as_mined):
+        return min([int(manifest.closed_itemsets), *limits])
     return min([_tally(tree, options, min([MAX_COUNT, *limits])).itemsets, *limits])
 
 
@@ -64,16 +82,20 @@ def _tally(tree: StoredTree, options: ItemsetOptions, enough: int) -> Tally:
     return Tally(lengths.total(), sum(length * itemsets for length, itemsets in lengths.items()))
 
 
-def count_by_length(tree: StoredTree, options: ItemsetOptions, enough: int) -> Counter[int]:
-    """How many itemsets have each length. Counting may stop once they are `enough` in all."""
+def count_by_length(tree: StoredTree, options: ItemsetOptions, enough: int, floor: int = 0) -> Counter[int]:
+    """How many itemsets have each length. Counting may stop once they are `enough` in all.
+
+    Itemsets rarer than `floor` are left out. Unlike a threshold, it does not change what is maximal.
+    """
     lengths: Counter[int] = Counter()
     scope = _scope_of(tree, options)
     if scope is None:
         return lengths
+    kind, above_floor = options.kind_in(tree.manifest), replace(scope, floor=floor)
 
     @contextmanager
     def start() -> Iterator[Search[Shapes]]:
-        with _searching(tree, scope, options.kind, "counting itemsets") as (walk, search, _):
+        with _searching(tree, above_floor, kind, "counting itemsets") as (walk, search, _):
             yield Search(walk, lambda: search.tally(enough), lambda: [search.take_shapes()])
 
     shapes: Shapes = Counter()
@@ -82,7 +104,7 @@ def count_by_length(tree: StoredTree, options: ItemsetOptions, enough: int) -> C
         if shapes.total() >= enough:
             break
     for (fixed, free), families in shapes.items():
-        for length, ways in _ways_to_choose(scope, options.kind, fixed, free):
+        for length, ways in _ways_to_choose(scope, kind, fixed, free):
             lengths[length] += families * ways
     return lengths
 
@@ -100,6 +122,7 @@ def _ways_to_choose(scope: Scope, kind: str, fixed: int, free: int) -> Iterator[
 def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
     """None if no itemset can match."""
     threshold = options.threshold(tree.manifest)
+    every = options.kind_in(tree.manifest) == "all"
     length_limit = length_limit_of(tree.manifest)
     required, infrequent = tree.items.numbers_of(options.contains or ())
     banned, _ = tree.items.numbers_of(options.excludes or ())
@@ -107,7 +130,6 @@ def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
     shortest, longest = max(1, options.min_len), min(options.max_len or NO_LIMIT, length_limit)
     if infrequent or required & banned or not (allowed is None or required <= allowed) or shortest > longest:
         return None
-    every = options.kind == "all"
     return Scope(
         threshold,
         length_limit,
@@ -118,6 +140,7 @@ def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
         allowed,
         whole_runs=not every and (longest < length_limit or length_limit == NO_LIMIT),
         through_slots=every,
+        leaves_only=has_leaves_only(tree.manifest),
     )
 
 
@@ -125,6 +148,6 @@ def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
 def _searching(
     tree: StoredTree, scope: Scope, kind: str, purpose: str
 ) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace"]]:
-    with tree.reading(purpose, scan=kind == "closed") as (reader, workspace):
+    with tree.reading(purpose, scan=kind == "closed" or scope.leaves_only) as (reader, workspace):
         walk = query.Walk(workspace, reader.finder, scope)
-        yield walk, query.ItemsetSearch(workspace, walk, kind, scope.length_limit), workspace
+        yield walk, query.ItemsetSearch(workspace, walk, kind, scope), workspace

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ssp_engine.analysis.options import refuse_if_maximal
 from ssp_engine.cfp_tree.catalogue import Item
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import UsageError
@@ -16,6 +17,7 @@ class Lookup(NamedTuple):
 def count_of(tree: StoredTree, items: Iterable[Item]) -> int | None:
     """0 if an item never occurs. None below the mined threshold or past the mined length."""
     tree.file.check_open()
+    refuse_if_maximal(tree.manifest, "the count of an itemset")
     numbers, others = tree.items.numbers_of(items)
     if others:
         return None if all(map(tree.items.occurs, others)) else 0

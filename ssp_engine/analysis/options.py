@@ -21,6 +21,14 @@ def _parse_confidence(value: Any) -> Fraction:
     return confidence
 
 
+def refuse_if_maximal(manifest: Manifest, wanted: str) -> None:
+    if manifest.maximal:
+        raise UsageError(
+            f"The store was mined with --maximal and holds only the maximal itemsets, so it cannot tell "
+            f"{wanted}. Mine again without --maximal."
+        )
+
+
 @dataclass(frozen=True)
 class ThresholdOptions(Options):
     min_support: Fraction | None = option(
@@ -43,14 +51,14 @@ class ThresholdOptions(Options):
                 f"The query goes down to a count of {count:,}, but the store was mined at "
                 f"{manifest.min_count:,}. Raise the threshold, or mine again with --min-count {count}."
             )
+        if count > manifest.min_count:
+            refuse_if_maximal(manifest, "what is maximal at a higher threshold")
         return count
 
 
 @dataclass(frozen=True)
 class ItemsetOptions(ThresholdOptions):
-    kind: str = option(
-        one_of("closed", "all", "maximal"), "closed (default), all or maximal", "KIND", default="closed"
-    )
+    kind: str | None = option(one_of("closed", "all", "maximal"), "closed (default), all or maximal", "KIND")
     contains: tuple[str, ...] | None = option(
         str, "only itemsets with all of these items", "ITEM", repeatable=True
     )
@@ -63,6 +71,12 @@ class ItemsetOptions(ThresholdOptions):
     min_len: int = option(whole_number(0), "only itemsets of at least this many items", "L", default=1)
     max_len: int | None = option(whole_number(1), "only itemsets of at most this many items", "L")
     top: int | None = option(whole_number(1), "only the K with the highest counts", "K")
+
+    def kind_in(self, manifest: Manifest) -> str:
+        """By default, the kind that was mined. Raises if the store cannot tell the one that is asked for."""
+        if self.kind in ("closed", "all"):
+            refuse_if_maximal(manifest, "the closed ones" if self.kind == "closed" else "all frequent ones")
+        return self.kind or ("maximal" if manifest.maximal else "closed")
 
 
 @dataclass(frozen=True)

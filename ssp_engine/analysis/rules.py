@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ssp_engine.analysis.batches import RuleBatch, rule_batches
 from ssp_engine.analysis.measures import MEASURES
-from ssp_engine.analysis.options import RuleOptions
+from ssp_engine.analysis.options import RuleOptions, refuse_if_maximal
 from ssp_engine.analysis.scope import NO_LIMIT, Scope, length_limit_of
-from ssp_engine.analysis.stretches import Search, in_tree_order
+from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.query import Rows, RuleSearch, Walk
 
 
-def list_rules(tree: StoredTree, options: RuleOptions) -> Iterator[RuleBatch]:
-    """In tree order, or with `top` or `by` the best first."""
+def list_rules(tree: StoredTree, options: RuleOptions, finish: Finish[Any] | None = None) -> Iterator[Any]:
+    """Batches, or what `finish` makes of them: in tree order, or with `top` or `by` the best first."""
     scope = _scope_of(tree, options)
     if scope is None:
         return
@@ -29,7 +29,7 @@ def list_rules(tree: StoredTree, options: RuleOptions) -> Iterator[RuleBatch]:
         with _searching(tree, scope, options, ranked=ranked) as (walk, search, rows):
             yield Search(walk, search.run, lambda: rule_batches(rows, tree.manifest.transactions))
 
-    yield from in_tree_order(tree, start, divisible=not ranked)
+    yield from in_tree_order(tree, start, finish, divisible=not ranked)
 
 
 def count_rules(tree: StoredTree, options: RuleOptions, at_most: int | None = None) -> int:
@@ -53,6 +53,7 @@ def count_rules(tree: StoredTree, options: RuleOptions, at_most: int | None = No
 
 def _scope_of(tree: StoredTree, options: RuleOptions) -> Scope | None:
     """None if no rule can match."""
+    refuse_if_maximal(tree.manifest, "rules")
     threshold = options.threshold(tree.manifest)
     required, infrequent = tree.items.numbers_of(options.antecedent or ())
     choices = None if options.consequent is None else tree.items.numbers_of(options.consequent)[0] - required

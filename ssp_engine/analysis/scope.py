@@ -12,6 +12,11 @@ def length_limit_of(manifest: Manifest) -> int:
     return min(manifest.max_len or NO_LIMIT, NO_LIMIT)
 
 
+def has_leaves_only(manifest: Manifest) -> bool:
+    """Under a length limit, a run for the maximal itemsets writes the ordinary tree."""
+    return manifest.maximal and manifest.max_len is None
+
+
 @dataclass(frozen=True)
 class Scope:
     """Items are given by number."""
@@ -26,3 +31,5 @@ class Scope:
     choices: Collection[int] | None = None  # if given, an itemset needs one of these
     whole_runs: bool = False  # an itemset has every item of the runs on its path
     through_slots: bool = False  # itemsets that are not closed are wanted too
+    leaves_only: bool = False  # the tree has only the paths to maximal itemsets
+    floor: int = 0  # rarer itemsets are left out, but what is maximal is still judged at the threshold

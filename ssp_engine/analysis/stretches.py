@@ -7,11 +7,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.memory import MIB, machine
 
@@ -20,9 +23,12 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-MOST_STRETCHES = 2048
-SECONDS_ALONE = 0.02
+FIRST_STRETCH = 256  # bytes
+FEWEST_STRETCHES = 128  # so that one which is far denser than those before it holds nothing up for long
 SECONDS_PER_STRETCH = 0.008
+RESULTS_PER_STRETCH = 6
+SECONDS_ALONE = 0.004
+SECONDS_ALONE_PER_ITEM = 1e-7  # a new thread has to read the root
 MOST_THREADS = 8
 WAITING_PER_THREAD = 6  # results of up to 1 MiB that are ahead of their turn
 MEMORY_PER_THREAD = 24 * MIB
@@ -39,31 +45,43 @@ class Search(Generic[Result]):
 Starter = Callable[[], AbstractContextManager[Search[Result]]]
 
 
-def in_tree_order(tree: StoredTree, start: Starter[Result], *, divisible: bool = True) -> Iterator[Result]:
+@dataclass(frozen=True)
+class Finish(Generic[Result]):
+    """Makes results of a batch on the thread that found it, while it is in that processor's cache.
+
+    `start` is called once for each thread, which then may take `memory` more bytes. A result must not
+    point into its batch, whose memory is used again.
+    """
+
+    start: Callable[[], AbstractContextManager[Callable[[RuleBatch], Iterable[Result]]]]
+    memory: int = 0
+    unfolds: bool = False  # it takes batches with optional items
+    scale: int = 1  # it wants batches of itemsets this many times as large as usual
+
+    def of_each(self, batches: Iterable[RuleBatch]) -> Iterator[Result]:
+        """On the calling thread alone."""
+        with self.start() as results_of:
+            for batch in batches:
+                yield from results_of(batch)
+
+
+def in_tree_order(
+    tree: StoredTree, start: Starter[Any], finish: Finish[Any] | None = None, *, divisible: bool = True
+) -> Iterator[Any]:
     """`start` is called once for each thread. A search that ranks its results is not `divisible`."""
-    end = tree.file.offsets[-1]
-    size = end // MOST_STRETCHES + 1 if divisible else end
-    low, searching, threads = 0, 0.0, 0
-    began = time.perf_counter()
+    if finish is not None:
+        start = partial(_finishing, start, finish)
+    stretches = _Stretches(tree.file.offsets[-1], divisible)
+    began, threads = time.perf_counter(), 0
     with start() as search:
-        while low < end and threads < 2:
-            high = low + size
-            search.walk.cover(low, high)
-            while True:
-                searching -= time.perf_counter()
-                full = search.run()
-                searching += time.perf_counter()
-                if not full:
-                    break
-                yield from search.drain()
+        while threads < 2 and (stretch := stretches.claim()):
+            for result in stretches.search(search, stretch, drained=False):
+                yield result
                 tree.file.check_open()
-            low = max(high, search.walk.position)
-            if not threads and _threads_pay(searching, time.perf_counter() - began):
-                threads = _affordable_threads(tree)
+            if not threads and _threads_pay(tree, stretches.seconds, time.perf_counter() - began, finish):
+                threads = _affordable_threads(tree, finish)
         yield from search.drain()
-    if low < end:
-        fitting = min(int(low * SECONDS_PER_STRETCH / searching), (end - low) // (16 * threads))
-        stretches = range(low, end, max(size, fitting))
+    if stretches.low < stretches.end:
         with (
             tree.memory.reserve(threads * WAITING_PER_THREAD * MIB, "results that wait their turn"),
             closing(_Relay(start, stretches, threads)) as relay,
@@ -73,31 +91,78 @@ def in_tree_order(tree: StoredTree, start: Starter[Result], *, divisible: bool =
                 tree.file.check_open()
 
 
-def _threads_pay(searching: float, elapsed: float) -> bool:
-    """Not if what uses the results is the slower, such as a loop in Python, which holds the GIL too."""
-    return searching >= max(SECONDS_ALONE, elapsed / 2)
+@contextmanager
+def _finishing(start: Starter[RuleBatch], finish: Finish[Result]) -> Iterator[Search[Result]]:
+    with finish.start() as results_of, start() as search:
+        yield Search(search.walk, search.run, lambda: chain.from_iterable(map(results_of, search.drain())))
 
 
-def _affordable_threads(tree: StoredTree) -> int:
+def _threads_pay(tree: StoredTree, searching: float, elapsed: float, finish: Finish[Any] | None) -> bool:
+    """Not if unfinished batches go to something slower, such as a loop in Python, which holds the GIL too."""
+    return searching >= SECONDS_ALONE + SECONDS_ALONE_PER_ITEM * len(tree.items) and (
+        finish is not None or searching >= elapsed / 2
+    )
+
+
+def _affordable_threads(tree: StoredTree, finish: Finish[Any] | None) -> int:
     if machine.available_address_space() is not None:  # each thread takes much of it
         return 1
-    each = MEMORY_PER_THREAD + MEMORY_PER_ITEM * len(tree.items)
+    each = MEMORY_PER_THREAD + MEMORY_PER_ITEM * len(tree.items) + (finish.memory if finish else 0)
     return max(1, min(machine.available_cores(), MOST_THREADS, tree.memory.available // each))
+
+
+class _Stretches:
+    """Deals out the tree's bytes in order. A stretch is larger or smaller as the work of the last one was."""
+
+    def __init__(self, end: int, divisible: bool) -> None:
+        self.end = end
+        self.low = 0
+        self.seconds = 0.0  # spent in searching and finishing
+        self._size = FIRST_STRETCH if divisible else end
+        self._largest = max(self._size, end // FEWEST_STRETCHES)
+        self._reached = 0  # a walk has found nothing from its stretch up to here
+
+    def claim(self) -> range:
+        """Empty at the end. One thread at a time may call it."""
+        start = self.low
+        if start < self.end:
+            self.low = max(start, self._reached) + self._size
+        return range(start, self.low)
+
+    def search(self, search: Search[Result], stretch: range, *, drained: bool) -> Iterator[Result]:
+        """The results of a stretch. Unless it is to be `drained`, the last may stay in the search."""
+        search.walk.cover(stretch.start, stretch.stop)
+        seconds, results, full = -time.perf_counter(), 0, True
+        while full:
+            full = search.run()
+            for result in search.drain() if full or drained else ():
+                results += 1
+                seconds += time.perf_counter()
+                yield result
+                seconds -= time.perf_counter()
+        seconds += time.perf_counter()
+        self.seconds += seconds
+        self._reached = min(search.walk.position, self.end)
+        load = max(seconds / SECONDS_PER_STRETCH, results / RESULTS_PER_STRETCH, 1 / 4)
+        self._size = min(self._largest, int(len(stretch) / load) + 1)
+
+
+@dataclass
+class _Queue(Generic[Result]):
+    results: deque[Result] = field(default_factory=deque)
+    finished: bool = False
 
 
 class _Relay(Generic[Result]):
     """Threads take the stretches in turn, and each stretch's results wait in a queue of its own."""
 
-    def __init__(self, start: Starter[Result], stretches: range, threads: int) -> None:
+    def __init__(self, start: Starter[Result], stretches: _Stretches, threads: int) -> None:
         self._start = start
         self._stretches = stretches
-        self._unclaimed = iter(range(len(stretches)))
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
         self._walks: list[Walk] = []
         self._changed = threading.Condition()
-        self._queues: list[deque[Result]] = [deque() for _ in stretches]
-        self._finished = [False] * len(stretches)
-        self._turn = 0
+        self._queues: deque[_Queue[Result]] = deque()  # the first has the turn
         self._room = threads * WAITING_PER_THREAD
         self._failure: BaseException | None = None
 
@@ -118,15 +183,15 @@ class _Relay(Generic[Result]):
     def _take(self) -> list[Result]:
         """The next result, or none at the end."""
         with self._changed:
-            while self._turn < len(self._queues):
+            while self._queues or self._stretches.low < self._stretches.end:
                 if self._failure is not None:
                     raise self._failure
-                if self._queues[self._turn]:
+                if self._queues and self._queues[0].results:
                     self._room += 1
                     self._changed.notify_all()
-                    return [self._queues[self._turn].popleft()]
-                if self._finished[self._turn]:
-                    self._turn += 1
+                    return [self._queues[0].results.popleft()]
+                if self._queues and self._queues[0].finished:
+                    self._queues.popleft()
                     self._changed.notify_all()
                 else:
                     self._changed.wait()
@@ -137,37 +202,38 @@ class _Relay(Generic[Result]):
             with self._start() as search:
                 self._walks.append(search.walk)
                 try:
-                    while self._failure is None and (place := self._claim()) is not None:
-                        self._search(search, place)
+                    while self._failure is None and self._search_next(search):
+                        pass
                 finally:
                     with self._changed:
                         self._walks.remove(search.walk)
         except BaseException as failure:
             self._fail(failure)
 
-    def _claim(self) -> int | None:
+    def _search_next(self, search: Search[Result]) -> bool:
+        """False if no stretch is left."""
+        queue: _Queue[Result] = _Queue()
         with self._changed:
-            return next(self._unclaimed, None)
-
-    def _search(self, search: Search[Result], place: int) -> None:
-        search.walk.cover(self._stretches[place], self._stretches[place] + self._stretches.step)
-        full = True
-        while full and self._failure is None:
-            full = search.run()
-            for result in search.drain():
-                self._put(place, result)
+            if not (stretch := self._stretches.claim()):
+                return False
+            self._queues.append(queue)
+        for result in self._stretches.search(search, stretch, drained=True):
+            if not self._put(queue, result):
+                return False
         with self._changed:
-            self._finished[place] = True
+            queue.finished = True
             self._changed.notify_all()
+        return True
 
-    def _put(self, place: int, result: Result) -> None:
-        queue = self._queues[place]
+    def _put(self, queue: _Queue[Result], result: Result) -> bool:
+        """False if the work has ended."""
         with self._changed:
-            while self._room <= 0 and (queue or place != self._turn) and self._failure is None:
+            while self._room <= 0 and (queue.results or queue is not self._queues[0]) and not self._failure:
                 self._changed.wait()
-            queue.append(result)
+            queue.results.append(result)
             self._room -= 1
             self._changed.notify_all()
+            return self._failure is None
 
     def _fail(self, failure: BaseException) -> None:
         """Ends every thread's work. The first failure stands."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ssp_engine.analysis.itemsets import tally_itemsets
 from ssp_engine.analysis.options import ItemsetOptions
-from ssp_engine.analysis.scope import Scope
+from ssp_engine.analysis.scope import Scope, has_leaves_only
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.coded_input import NAME_END
 from ssp_engine.kernels import query
@@ -13,7 +13,7 @@ from ssp_engine.kernels import query
 class Verified(NamedTuple):
     pages: int
     entries: int
-    closed_itemsets: int
+    closed_itemsets: int  # or maximal ones, if the store has only those
 
 
 def verify(tree: StoredTree) -> Verified:
@@ -25,12 +25,14 @@ def verify(tree: StoredTree) -> Verified:
     _check_items(tree)
     with tree.reading("checking the store") as (reader, workspace):
         walk = query.Walk(workspace, reader.finder, Scope(manifest.min_count))
-        entries, closed = query.Audit(workspace, walk, manifest.max_len).run(tree.items.counts)
+        audit = query.Audit(workspace, walk, manifest.max_len, has_leaves_only(manifest))
+        entries, closed = audit.run(tree.items.counts)
     if manifest.max_len:
         closed = tally_itemsets(tree, ItemsetOptions()).itemsets
     if str(closed) != manifest.closed_itemsets:
+        kind = ItemsetOptions().kind_in(manifest)
         raise tree.file.damage(
-            f"it has {closed} closed itemsets, not its manifest's {manifest.closed_itemsets}"
+            f"it has {closed} {kind} itemsets, not its manifest's {manifest.closed_itemsets}"
         )
     return Verified(manifest.pages, entries, closed)
 

@@ -14,7 +14,8 @@ def configure(parser: Parser) -> None:
 def run(arguments: Namespace) -> None:
     with open_store(arguments) as store:
         found = store.verify()
+        kind = "maximal" if store.tree.manifest.maximal else "closed"
     print(
         f"{printable(str(store.path))} is sound. Checked: pages {found.pages:,}, entries {found.entries:,}, "
-        f"closed itemsets {found.closed_itemsets:,}."
+        f"{kind} itemsets {found.closed_itemsets:,}."
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from ssp_engine.analysis.batches import ItemLists, ItemsetBatch, RuleBatch
+from ssp_engine.analysis.batches import ItemLists, RuleBatch
 from ssp_engine.cfp_tree.catalogue import ItemCatalogue
 from ssp_engine.kernels import formats
 
@@ -26,11 +26,6 @@ class Columns(NamedTuple):
     @property
     def of_items(self) -> tuple[str, ...]:
         return tuple(name for name in self.subjects if name != BASKET)
-
-
-def as_rules(batch: ItemsetBatch, transactions: int) -> RuleBatch:
-    """An itemset has the count and the support of the rule from itself to itself, so one shape serves."""
-    return RuleBatch(batch.items, batch.items, batch.counts, batch.counts, batch.counts, transactions)
 
 
 def item_lists(batch: RuleBatch, column: str) -> ItemLists:

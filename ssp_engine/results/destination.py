@@ -51,6 +51,7 @@ class Destination:
 
     def __init__(self, file: IO[bytes], folder: Path | None = None) -> None:
         self.file = file
+        self.is_draft = folder is not None
         self._folder = folder
         self._disk = DiskBudget()
 

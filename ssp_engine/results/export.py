@@ -1,12 +1,13 @@
 """Sends a result to a file or a stream, once it is known to fit."""
 
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.cfp_tree.manifest import MANIFEST_NAME
 from ssp_engine.errors import DiskLimitError, UsageError
 from ssp_engine.quantities import format_size
@@ -27,6 +28,9 @@ WRITERS: dict[str, type[Writer]] = {
     "fimi": TextWriter,
     "parquet": ParquetWriter,
 }
+# To count a listing takes a walk of its own. A file of our making can be taken back, so there the count waits
+# until this many rows for each stored itemset are written. By then it adds little, and most never need it.
+ROWS_BEFORE_COUNTING = 32
 
 
 def export(results: "Results[Any]", target: Target, format: str | None) -> int:
@@ -35,7 +39,7 @@ def export(results: "Results[Any]", target: Target, format: str | None) -> int:
     _refuse_own_files(results, target)
     rows = 0
 
-    def counted(batches: Iterator[RuleBatch]) -> Iterator[RuleBatch]:
+    def counted(batches: Iterable[Sized]) -> Iterator[Sized]:
         nonlocal rows
         for batch in batches:
             rows += len(batch)
@@ -46,12 +50,32 @@ def export(results: "Results[Any]", target: Target, format: str | None) -> int:
         if format == "parquet" and destination.file.isatty():
             raise UsageError("Parquet is not for a terminal. Give a file with -o.")
         writer = WRITERS[format](format, results.tree, results.columns_in(format), scope)
-        batches = scope.enter_context(closing(results.batches()))
-        first = list(islice(batches, 2))
+        rest = scope.enter_context(closing(results.batches(writer.finish)))
+        first = deque(islice(rest, 2))
+        batches: Iterator[Sized] = chain(_emptied(first), rest)
         if len(first) > 1 and (room := destination.room()) is not None:
-            _refuse_past(room, results, writer.bytes_per_row(first[0]))
-        writer.write(counted(chain(first, batches)), destination.write)
+            bytes_per_row = writer.bytes_per_row(first[0])
+            grace = ROWS_BEFORE_COUNTING * int(results.tree.manifest.closed_itemsets)
+            check = partial(_refuse_past, room, results, bytes_per_row)
+            if destination.is_draft and grace * bytes_per_row < room:
+                batches = _checked_after(grace, batches, check)
+            else:
+                check()
+        writer.write(counted(batches), destination.write)
     return rows
+
+
+def _emptied(batches: deque[Sized]) -> Iterator[Sized]:
+    while batches:
+        yield batches.popleft()
+
+
+def _checked_after(rows: int, batches: Iterator[Sized], check: Callable[[], None]) -> Iterator[Sized]:
+    for batch in batches:
+        if 0 <= rows < len(batch):
+            check()
+        rows -= len(batch)
+        yield batch
 
 
 def _refuse_own_files(results: "Results[Any]", target: Target) -> None:

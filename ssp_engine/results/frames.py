@@ -3,48 +3,53 @@
 A frame is booked as it grows, so that one too large for the budget is an error and not a crash.
 """
 
-from collections.abc import Callable, Iterable
-from itertools import chain, islice
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing, nullcontext
 from typing import Any
 
-from ssp_engine.analysis.batches import RuleBatch
+from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.memory import MIB
 from ssp_engine.results.arrow import ArrowBatches
 from ssp_engine.results.columns import ITEM, Columns, PythonValues, item_lists, numbers
 from ssp_engine.results.libraries import library
-from ssp_engine.results.overlap import usable_threads, work_in_turn
+
+Query = Callable[..., Generator[Any, None, None]]  # a result's `batches`
 
 PURPOSE = "the whole result at once (narrow the query, or iterate over it, or write it to a file)"
 # A Python list with its place in two columns, and each item's place in it.
 LIST_BYTES = 96
 LIST_ITEM_BYTES = 8
+# What a thread's Arrow batches may take while they wait their turn, beyond what the search books for them.
+WAITING_BATCHES = 16 * MIB
+# Arrow's objects cost as much as the rows of a usual batch, so batches are larger where there is room.
+LARGE_SCALE = 4
+ROOM_FOR_LARGE = 1024 * MIB
 
 
-def to_arrow(tree: StoredTree, columns: Columns, batches: Iterable[RuleBatch], copies: int = 1) -> Any:
+def to_arrow(
+    tree: StoredTree, columns: Columns, batches: Query, *, dictionary: bool = False, copies: int = 1
+) -> Any:
     pyarrow = library("pyarrow", "an Arrow table", tree.memory)
-    converter = ArrowBatches(pyarrow, tree.items, columns)
     gathered = []
-    batches = iter(batches)
-    first = list(islice(batches, 2))
-    with tree.memory.reserve(0, PURPOSE) as held:
-
-        def gather(batch: RuleBatch, await_turn: Callable[[], object]) -> None:
-            for converted in converter.of([batch]):
-                await_turn()
-                held.grow(copies * converted.get_total_buffer_size())
-                gathered.append(converted)
-
-        work_in_turn(chain(first, batches), gather, usable_threads(2) if len(first) > 1 else 0, backlog=3)
+    scale = LARGE_SCALE if tree.memory.available >= ROOM_FOR_LARGE else 1
+    with ExitStack() as scope:
+        converter = ArrowBatches(pyarrow, tree, columns, scope, scale=scale, dictionary=dictionary)
+        held = scope.enter_context(tree.memory.reserve(converter.shared_bytes, PURPOSE))
+        finish = Finish(lambda: nullcontext(converter.of), scale * WAITING_BATCHES, scale=scale)
+        for batch in scope.enter_context(closing(batches(finish))):
+            held.grow(copies * (batch.get_total_buffer_size() - converter.shared_bytes))
+            gathered.append(batch)
     return pyarrow.Table.from_batches(gathered, converter.schema)
 
 
-def to_polars(tree: StoredTree, columns: Columns, batches: Iterable[RuleBatch]) -> Any:
+def to_polars(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     polars = library("polars", "a polars frame", tree.memory)
     # polars copies each name to 16 bytes or more, which is about three times a short one's size in Arrow.
     return polars.from_arrow(to_arrow(tree, columns, batches, copies=4), rechunk=False)
 
 
-def to_pandas(tree: StoredTree, columns: Columns, batches: Iterable[RuleBatch]) -> Any:
+def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     pandas = library("pandas", "a pandas frame", tree.memory)
     import numpy
 
@@ -52,7 +57,7 @@ def to_pandas(tree: StoredTree, columns: Columns, batches: Iterable[RuleBatch]) 
     items: dict[str, list[Any]] = {name: [] for name in columns.of_items}
     figures = {name: bytearray() for name in columns.names if name not in items}
     with tree.memory.reserve(0, PURPOSE) as held:
-        for batch in batches:
+        for batch in batches():
             listed = sum(len(item_lists(batch, name).items) for name in items)
             held.grow(len(batch) * (LIST_BYTES * len(items) + 9 * len(figures)) + LIST_ITEM_BYTES * listed)
             for name, column in items.items():

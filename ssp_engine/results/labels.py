@@ -10,7 +10,7 @@ from ssp_engine.memory import MemoryManager
 from ssp_engine.results.dialects import Dialect
 
 PURPOSE = "the names of the items"
-PADDING = 16  # the kernel reads this far past the end of a name
+PADDING = 32  # the kernel reads this far past the end of a name
 
 
 class Labels:
@@ -38,6 +38,7 @@ class Labels:
             self.text[: len(catalogue.names)] = catalogue.names
         self.slots = allocate(formats.slots_size(len(catalogue)))
         formats.fill_slots(self.slots, self.text, self.ends, dialect.separator.encode())
+        self.longest: int = formats.longest_name(self.text, self.ends)
 
     def _name(self, item: int) -> memoryview:
         ends = self._catalogue.name_ends

@@ -6,16 +6,22 @@ from dataclasses import fields, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.analysis.itemsets import count_itemsets, list_itemsets, tally_itemsets
 from ssp_engine.analysis.measures import MEASURES
-from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions, ThresholdOptions
+from ssp_engine.analysis.options import (
+    ItemsetOptions,
+    RecommendOptions,
+    RuleOptions,
+    ThresholdOptions,
+    refuse_if_maximal,
+)
 from ssp_engine.analysis.recommend import recommend
 from ssp_engine.analysis.rules import count_rules, list_rules
+from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.catalogue import Item
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import UsageError
-from ssp_engine.results.columns import BASKET, ITEM, Columns, PythonValues, as_rules
+from ssp_engine.results.columns import BASKET, ITEM, Columns, PythonValues
 from ssp_engine.results.records import Itemset, Recommendation, Record, Rule, record_type
 
 if TYPE_CHECKING:
@@ -70,8 +76,9 @@ class Results(ABC, Generic[Row]):
 
         return export(self, target, format)
 
-    def to_arrow(self) -> "pyarrow.Table":
-        return self._frame("to_arrow")
+    def to_arrow(self, *, dictionary: bool = False) -> "pyarrow.Table":
+        """With `dictionary` the items are dictionary-encoded, which is quicker and takes far less memory."""
+        return self._frame("to_arrow", dictionary=dictionary)
 
     def to_pandas(self) -> "pandas.DataFrame":
         return self._frame("to_pandas")
@@ -79,10 +86,10 @@ class Results(ABC, Generic[Row]):
     def to_polars(self) -> "polars.DataFrame":
         return self._frame("to_polars")
 
-    def _frame(self, maker: str) -> Any:
+    def _frame(self, maker: str, **keywords: Any) -> Any:
         from ssp_engine.results import frames
 
-        return getattr(frames, maker)(self.tree, self._columns, self.batches())
+        return getattr(frames, maker)(self.tree, self._columns, self.batches, **keywords)
 
     def __repr__(self) -> str:
         given = [
@@ -108,13 +115,14 @@ class Results(ABC, Generic[Row]):
     def tree(self) -> StoredTree:
         return self._store.tree
 
-    def batches(self) -> Generator[RuleBatch, None, None]:
-        for batch in self._query(self.tree):
+    def batches(self, finish: Finish[Any] | None = None) -> Generator[Any, None, None]:
+        """Each RuleBatch, or what `finish` makes of it."""
+        for batch in self._query(self.tree, finish):
             yield batch
             _ = self.tree  # raises if the store was closed meanwhile
 
     @abstractmethod
-    def _query(self, tree: StoredTree) -> Iterator[RuleBatch]: ...
+    def _query(self, tree: StoredTree, finish: Finish[Any] | None) -> Iterator[Any]: ...
 
     @abstractmethod
     def columns_in(self, format: str) -> Columns: ...
@@ -132,18 +140,19 @@ class Itemsets(Results[Itemset]):
 
     def __init__(self, store: "Store", options: ItemsetOptions) -> None:
         super().__init__(store, options, Columns(("items",), ("support",)))
+        self._kind = options.kind_in(store.tree.manifest)
 
     def count(self) -> int:
         return count_itemsets(self.tree, self._options)
 
-    def _query(self, tree: StoredTree) -> Iterator[RuleBatch]:
-        return (as_rules(batch, tree.manifest.transactions) for batch in list_itemsets(tree, self._options))
+    def _query(self, tree: StoredTree, finish: Finish[Any] | None) -> Iterator[Any]:
+        return list_itemsets(tree, self._options, finish)
 
     def columns_in(self, format: str) -> Columns:
         return self._columns._replace(measures=()) if format == "fimi" else self._columns
 
     def rows_past(self, limit: int) -> Excess | None:
-        bound = int(self.tree.manifest.closed_itemsets) if self._options.kind != "all" else self._options.top
+        bound = int(self.tree.manifest.closed_itemsets) if self._kind != "all" else self._options.top
         if bound is not None and bound <= limit:
             return None
         rows = self.count()
@@ -162,6 +171,7 @@ class _WithMeasures(Results[Row]):
         subjects: tuple[str, ...],
         measures: tuple[str, ...] | None,
     ) -> None:
+        refuse_if_maximal(store.tree.manifest, self.noun)
         super().__init__(store, options, Columns(subjects, MEASURES if measures is None else measures))
         self._chosen = measures is not None
 
@@ -185,8 +195,8 @@ class Rules(_WithMeasures[Rule]):
     def count(self) -> int:
         return count_rules(self.tree, self._options)
 
-    def _query(self, tree: StoredTree) -> Iterator[RuleBatch]:
-        return list_rules(tree, self._options)
+    def _query(self, tree: StoredTree, finish: Finish[Any] | None) -> Iterator[Any]:
+        return list_rules(tree, self._options, finish)
 
     def rows_past(self, limit: int) -> Excess | None:
         options = self._options
@@ -230,11 +240,12 @@ class Recommendations(_WithMeasures[Recommendation]):
     def _repeatable(self) -> bool:
         return not isinstance(self._baskets, Iterator)
 
-    def _query(self, tree: StoredTree) -> Iterator[RuleBatch]:
+    def _query(self, tree: StoredTree, finish: Finish[Any] | None) -> Iterator[Any]:
         if self._used_up:
             raise UsageError("The baskets came from an iterator, which is used up. Give a list to ask twice.")
         self._used_up = not self._repeatable()
-        return recommend(tree, self._baskets, self._options)
+        batches = recommend(tree, self._baskets, self._options)
+        return finish.of_each(batches) if finish else batches
 
 
 def _shown(value: Any) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
@@ -42,7 +43,7 @@ class ParquetWriter(Writer):
         memory.require(import_cost("pyarrow.parquet") + least, PURPOSE)
         self._parquet = library("pyarrow.parquet", PURPOSE, memory)
         self._arrow = library("pyarrow", PURPOSE, memory)
-        self._batches = ArrowBatches(self._arrow, tree.items, columns)
+        self._batches = ArrowBatches(self._arrow, tree, columns, scope, pool=self._arrow.system_memory_pool())
 
     def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
         memory = self.tree.memory
@@ -102,7 +103,7 @@ class ParquetWriter(Writer):
     def _row_groups(self, batches: Iterable[RuleBatch], limit: int) -> Iterator[list[Any]]:
         group: list[Any] = []
         size = 0
-        for batch in self._batches.of(batches):
+        for batch in chain.from_iterable(map(self._batches.of, batches)):
             group.append(batch)
             size += batch.get_total_buffer_size()
             if size >= limit:

@@ -1,13 +1,15 @@
-"""Writes CSV, JSON Lines and FIMI. While the query goes on, other threads format its batches in turn."""
+"""Writes CSV, JSON Lines and FIMI. The threads that search make the lines, and the caller writes them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from functools import cache
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.analysis.measures import MEASURES
+from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import UsageError
 from ssp_engine.kernels import formats
@@ -15,20 +17,29 @@ from ssp_engine.memory import KIB, MIB
 from ssp_engine.results.columns import BASKET, ITEM, Columns, item_lists, numbers
 from ssp_engine.results.dialects import DIALECTS
 from ssp_engine.results.labels import Labels
-from ssp_engine.results.overlap import usable_threads, work_in_turn
+from ssp_engine.results.sheets import SHEET_SIZE, Sheets
 from ssp_engine.results.writer import Sink, Writer
 
 PURPOSE = "formatting the results"
-# A lane's memory is half for its lines and up to half for the tails that it keeps. The most holds a whole
-# batch of the longest ordinary lines, so that a lane seldom waits for its turn with rows left to do.
-LEAST_LANE_MEMORY = 256 * KIB
-MOST_LANE_MEMORY = 12 * MIB
 # A tail of few measures is made anew about as fast as it is fetched from beyond the processor's cache.
 TAIL_MEMORY_PER_MEASURE = 512 * KIB
-# A batch that waits for a lane, or is in one.
-BATCH_MEMORY = 2 * MIB
-# One thread runs the query, and one at a time writes, so more lanes than this would only wait.
-MOST_LANES = 4
+LEAST_TAIL_MEMORY = 128 * KIB
+MOST_TAIL_MEMORY = 6 * MIB
+# A family's lines are made together, so with longer names than this they would seldom fit a sheet.
+LONGEST_FOLDED_NAME = 128
+MOST_OPTIONAL = 8  # items of a family, as in the query kernel
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Whole lines, at the start of a sheet."""
+
+    sheet: memoryview
+    size: int
+    rows: int
+
+    def __len__(self) -> int:
+        return self.rows
 
 
 class TextWriter(Writer):
@@ -39,27 +50,69 @@ class TextWriter(Writer):
         self._labels = dict.fromkeys(columns.subjects, in_lists)
         if ITEM in columns.subjects:
             self._labels[ITEM] = Labels(tree.items, self._dialect, ITEM, tree.memory, scope)
+        self._longest = in_lists.longest
+        self._sheets = scope.enter_context(closing(Sheets(tree.memory, PURPOSE)))
+        wanted = min(TAIL_MEMORY_PER_MEASURE * max(1, len(columns.measures)), MOST_TAIL_MEMORY)
+        self._tail_memory = max(LEAST_TAIL_MEMORY, min(wanted, tree.memory.available // 16))
+        self.finish = Finish(
+            self._formatting, self._tail_memory + SHEET_SIZE, unfolds=self._longest <= LONGEST_FOLDED_NAME
+        )
 
-    def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
-        pending = map(self._checked, batches)
-        first = list(islice(pending, 2))
+    def write(self, batches: Iterable[Lines], sink: Sink) -> None:
+        pending = iter(batches)
+        first = list(islice(pending, 1))  # a query that fails at once leaves no header
         sink(self._dialect.header.encode())
-        with ExitStack() as scope:
-            threads, lane_memory = self._plan(scope) if len(first) > 1 else (0, LEAST_LANE_MEMORY)
-            idle = [self._lane(lane_memory, scope) for _ in range(max(1, threads))]
+        for lines in chain(first, pending):
+            sink(lines.sheet[: lines.size])
+            self._sheets.give_back(lines.sheet)
 
-            def write_batch(batch: RuleBatch, await_turn: Callable[[], object]) -> None:
-                lane = idle.pop()
-                try:
-                    for lines in lane.lines_of(batch):
-                        await_turn()
-                        sink(lines)
-                finally:
-                    idle.append(lane)
+    def bytes_per_row(self, sample: Lines) -> float:
+        return sample.size / sample.rows
 
-            work_in_turn(chain(first, pending), write_batch, threads, backlog=2 * threads - 1)
+    @contextmanager
+    def _formatting(self) -> Iterator[Callable[[RuleBatch], Iterator[Lines]]]:
+        """What one thread formats with."""
+        joints, subjects = self._dialect.joints(), self.columns.subjects
+        layouts = [
+            (formats.packed_pieces([joint, self._dialect.separator]), labels.text, labels.ends, labels.slots)
+            for joint, labels in zip(joints, self._labels.values(), strict=False)
+        ]
+        with (
+            self.tree.memory.allocate(self._tail_memory, PURPOSE) as kept,
+            self.tree.memory.allocate(len(self.tree.items), PURPOSE) as marks,
+        ):
+            tails = formats.Tails(
+                formats.packed_pieces([*joints[len(subjects) :], self._dialect.infinity]),
+                bytes(map(MEASURES.index, self.columns.measures)),
+                self.tree.manifest.transactions,
+                _power_table(),
+                kept.view,
+            )
+            families = formats.Families(
+                tails, marks.view, min(self._longest, LONGEST_FOLDED_NAME), MOST_OPTIONAL
+            )
+            yield partial(self._lines_of, formats.LineWriter(layouts, tails), families)
 
-    def _checked(self, batch: RuleBatch) -> RuleBatch:
+    def _lines_of(self, kernel: Any, families: Any, batch: RuleBatch) -> Iterator[Lines]:
+        self._check_names(batch)
+        kernel.aim_at(
+            [
+                (None, numbers(batch, name)) if name == BASKET else item_lists(batch, name)
+                for name in self.columns.subjects
+            ]
+        )
+        write = kernel.write if batch.optional is None else partial(kernel.write_folded, families)
+        row, sheet_size = 0, SHEET_SIZE
+        while row < len(batch):
+            sheet = self._sheets.take(sheet_size)
+            row, rows, size = write(batch, row, sheet)
+            if rows:
+                yield Lines(sheet, size, rows)
+            else:
+                self._sheets.give_back(sheet)
+                sheet_size *= 2
+
+    def _check_names(self, batch: RuleBatch) -> None:
         for column in self.columns.of_items:
             if refused := self._labels[column].refused:
                 for item in filter(refused.__getitem__, item_lists(batch, column).items):
@@ -67,63 +120,6 @@ class TextWriter(Writer):
                         f"FIMI cannot carry the item {self.tree.items.name_of(item)!r}, as its lines are "
                         "plain names with blanks between them. Use the format csv, jsonl or parquet."
                     )
-        return batch
-
-    def _plan(self, scope: ExitStack) -> tuple[int, int]:
-        """The threads to format on, and the memory for each lane. Books the batches that will wait."""
-        spare = self.tree.memory.available // 2  # the query may want more as it goes
-        threads = usable_threads(min(MOST_LANES, spare // (3 * BATCH_MEMORY)))
-        waiting = scope.enter_context(self.tree.memory.reserve(2 * threads * BATCH_MEMORY, PURPOSE))
-        share = (spare - waiting.size) // max(1, threads)
-        return threads, max(LEAST_LANE_MEMORY, min(MOST_LANE_MEMORY, share))
-
-    def _lane(self, size: int, scope: ExitStack) -> "Lane":
-        def allocate(size: int) -> memoryview:
-            return scope.enter_context(self.tree.memory.allocate(size, PURPOSE)).view
-
-        joints, subjects = self._dialect.joints(), self.columns.subjects
-        tails = formats.Tails(
-            formats.packed_pieces([*joints[len(subjects) :], self._dialect.infinity]),
-            bytes(map(MEASURES.index, self.columns.measures)),
-            self.tree.manifest.transactions,
-            _power_table(),
-            allocate(min(size // 2, TAIL_MEMORY_PER_MEASURE * max(1, len(self.columns.measures)))),
-        )
-        layouts = [
-            (formats.packed_pieces([joint, self._dialect.separator]), labels.text, labels.ends, labels.slots)
-            for joint, labels in zip(joints, self._labels.values(), strict=False)
-        ]
-        return Lane(formats.LineWriter(layouts, tails), subjects, allocate(size // 2), allocate)
-
-
-class Lane:
-    """What one thread formats with."""
-
-    def __init__(
-        self,
-        kernel: Any,
-        subjects: tuple[str, ...],
-        buffer: memoryview,
-        allocate: Callable[[int], memoryview],
-    ) -> None:
-        self._kernel = kernel
-        self._subjects = subjects
-        self._buffer = buffer
-        self._allocate = allocate
-
-    def lines_of(self, batch: RuleBatch) -> Iterator[memoryview]:
-        """Runs of whole lines. Each is overwritten by the next."""
-        subjects = [
-            (None, numbers(batch, name)) if name == BASKET else item_lists(batch, name)
-            for name in self._subjects
-        ]
-        row = 0
-        while row < len(batch):
-            row, size = self._kernel.write(subjects, batch, row, self._buffer)
-            if size:
-                yield self._buffer[:size]
-            else:
-                self._buffer = self._allocate(2 * len(self._buffer))
 
 
 @cache

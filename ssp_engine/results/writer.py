@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from typing import Any
 
-from ssp_engine.analysis.batches import RuleBatch
+from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.results.columns import Columns
 
@@ -14,6 +15,8 @@ Sink = Callable[[bytes | memoryview], object]
 class Writer(ABC):
     """Writes one listing. What it holds is released when `scope` ends."""
 
+    finish: Finish[Any] | None = None  # if it is set, the writer takes what that makes of the batches
+
     def __init__(self, format: str, tree: StoredTree, columns: Columns, scope: ExitStack) -> None:
         self.format = format
         self.tree = tree
@@ -21,10 +24,10 @@ class Writer(ABC):
         self.scope = scope
 
     @abstractmethod
-    def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
+    def write(self, batches: Iterable[Any], sink: Sink) -> None:
         """Gives a whole file to `sink`, piece by piece. It may be called more than once."""
 
-    def bytes_per_row(self, sample: RuleBatch) -> float:
+    def bytes_per_row(self, sample: Any) -> float:
         sizes: list[int] = []
         self.write([sample], lambda piece: sizes.append(len(piece)))
         return sum(sizes) / len(sample)

@@ -114,6 +114,16 @@ def test_itemsets_too_many_for_the_disk_are_refused_with_their_size(store_of, co
     assert not list(tmp_path.glob("*all*"))
 
 
+def test_a_listing_that_is_counted_only_once_under_way_is_refused_as_well(store_of, monkeypatch, tmp_path):
+    store = store_of([[f"rare{item}"] for item in range(1000)] + ONE_LONG_BASKET * 2)
+    written = []
+    monkeypatch.setattr(destination.Destination, "write", lambda _, piece: written.append(len(piece)))
+    with pytest.raises(ssp.DiskLimitError, match=f"{2**60 - 1 + 1000:,} itemsets"):
+        store.itemsets("all").write(tmp_path / "all.csv")
+    assert 0 < sum(written) < 50_000_000
+    assert not list(tmp_path.glob("*all*"))
+
+
 @pytest.mark.parametrize("consequent_length", [1, 0])
 def test_rules_past_the_file_size_limit_are_refused_before_a_byte_is_written(
     wide, tmp_path, consequent_length

@@ -32,6 +32,7 @@ def test_every_frame_holds_the_same_rows(store_of, tmp_path, items):
         assert expected
         assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist() == expected
         assert results.to_arrow().to_pylist() == expected
+        assert results.to_arrow(dictionary=True).to_pylist() == expected
         assert results.to_polars().to_dicts() == expected
         assert results.to_pandas().to_dict("records") == expected
 
@@ -50,12 +51,21 @@ def test_an_empty_result_keeps_its_columns_and_types(store_of, tmp_path, items):
         assert empty.to_pandas().dtypes.equals(full.to_pandas().dtypes)
 
 
+@pytest.mark.parametrize(("items", "bits"), [(128, 8), (129, 16), (32_769, 32)])
+def test_a_dictionary_has_the_narrowest_numbers_that_hold_its_items(items, bits):
+    with ssp.mine([[f"item {number}"] for number in range(items)], min_count=1) as store:
+        table = store.itemsets().to_arrow(dictionary=True)
+        table.validate(full=True)
+        assert table["items"].type.value_type.index_type.bit_width == bits
+        assert table.to_pylist() == rows_of(store.itemsets())
+
+
 def test_integers_past_64_bits_go_to_arrow_as_text(store_of):
     assert store_of([[1, 2**63]]).itemsets().to_arrow()["items"].to_pylist() == [["1", str(2**63)]]
 
 
 def test_batches_that_are_split_for_their_names_lose_nothing(talk, monkeypatch):
-    monkeypatch.setattr(arrow, "MOST_NAME_BYTES", 5)
+    monkeypatch.setattr(arrow, "MOST_NAME_BYTES", 1)
     for results in each_kind(talk, ["a"]):
         table = results.to_arrow()
         table.validate(full=True)

@@ -10,8 +10,9 @@ import pytest
 
 import ssp_engine as ssp
 from oracle import random_baskets
+from ssp_engine.analysis import stretches
 from ssp_engine.memory import machine
-from ssp_engine.results import text
+from ssp_engine.results import sheets, text
 
 AWKWARD = ["007", "7", "NA", "café", "茶", "a,b", '12"']
 HOSTILE = ["=1+1", "+x", "-x", "@x", "a;=b", "\x1b[2J", "\x9b2J", "a\u202eb", "a\nb", "a\\", "a\x7f", "'a"]
@@ -67,7 +68,12 @@ def test_every_field_reads_back_as_the_same_value(store_of, seed):
 
 
 def test_the_kernels_stay_within_their_buffers(interpreted, store_of, monkeypatch):
-    monkeypatch.setattr(text, "LEAST_LANE_MEMORY", 6000)
+    for module in (text, sheets):
+        monkeypatch.setattr(module, "SHEET_SIZE", 3000)
+    monkeypatch.setattr(text, "MOST_TAIL_MEMORY", 0)
+    monkeypatch.setattr(text, "LEAST_TAIL_MEMORY", 3000)
+    folded = store_of([["a", 'b"', "c" * 20, "d", "e"], ["c" * 20, "d"]]).itemsets("all")
+    assert written(folded, "jsonl") == as_json_lines(folded)
     store = store_of([["a", 'b"', "long" * 900], ["a", 'b"'], ["a", "d"], ["d"]])
     check_against_the_standard_library(store, ["a"])
     assert store.itemsets().to_arrow().to_pylist() == list(map(plain, store.itemsets()))
@@ -129,7 +135,9 @@ def test_lists_keep_even_hostile_names_exactly(store_of):
 @pytest.mark.parametrize("cores", [1, 4])
 def test_a_long_listing_keeps_its_order_on_any_number_of_threads(wide, monkeypatch, cores):
     monkeypatch.setattr(machine, "available_cores", lambda: cores)
-    monkeypatch.setattr(text, "MOST_LANE_MEMORY", text.LEAST_LANE_MEMORY)
+    monkeypatch.setattr(text, "MOST_TAIL_MEMORY", text.LEAST_TAIL_MEMORY)
+    monkeypatch.setattr(stretches, "FIRST_STRETCH", 1)
+    monkeypatch.setattr(stretches, "SECONDS_ALONE", 0)
     rules = wide.rules(antecedent="item3", measures=["confidence", "conviction"])
     assert written(rules, "jsonl").splitlines() == as_json_lines(rules).splitlines()
 

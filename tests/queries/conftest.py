@@ -15,7 +15,8 @@ SEEDS = {
 def threaded(monkeypatch):
     """Every search goes on to three threads after its first stretch."""
     monkeypatch.setattr(stretches, "_threads_pay", lambda *_: True)
-    monkeypatch.setattr(stretches, "_affordable_threads", lambda _: 3)
+    monkeypatch.setattr(stretches, "_affordable_threads", lambda *_: 3)
+    monkeypatch.setattr(stretches, "FIRST_STRETCH", 1)
 
 
 @pytest.fixture(params=SEEDS)

@@ -5,47 +5,14 @@ from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
     from ssp_engine.kernels.formats.digits import NUMBER_ROOM, write_integer
-    from ssp_engine.kernels.formats.names import Names, name_start, names_in
+    from ssp_engine.kernels.formats.families import Families
+    from ssp_engine.kernels.formats.names import SLOT_SIZE, Subject, name_start, names_in, p_subject
     from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
     from ssp_engine.kernels.formats.tails import Tails
-    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
+    from ssp_engine.kernels.primitives import address_of, bit, i64, p_i64, p_u8, p_u32
 
-# A short name lies in a slot with the separator after it, and their length in the slot's last byte.
-# Most names are short, and then cost one load and one store. A long name's slot has the length 0.
-SLOT_SIZE = cython.declare(cython.const[i64], 16)
 # The rows whose tails are fetched together, so that their cache misses overlap.
 FETCHED_TOGETHER = cython.declare(cython.const[i64], 32)
-
-# One of the columns before the count: a list of items in each row, or else an integer.
-Subject = cython.struct(
-    pieces=p_u8,  # the text before it, and the text between its items
-    names=Names,  # as the format writes them, with COPY_STEP bytes to spare at the end
-    slots=p_u8,
-    offsets=p_u32,  # NULL for integers
-    values=p_u8,
-)
-p_subject = cython.typedef(cython.pointer[Subject])
-
-
-def slots_size(items: int) -> int:
-    return SLOT_SIZE * items
-
-
-def fill_slots(slots: memoryview, text: object, ends: object, separator: bytes) -> None:
-    """`slots` starts as zeros."""
-    names: Names = names_in(text, ends)
-    slot: p_u8 = address_of(slots)
-    after: p_u8 = address_of(separator)
-    step: i64 = len(separator)
-    item: i64
-    for item in range(len(slots) // SLOT_SIZE):
-        start: i64 = name_start(names, item)
-        size: i64 = names.ends[item] - start
-        if size + step < SLOT_SIZE:
-            memcpy(slot, names.text + start, size)
-            memcpy(slot + size, after, step)
-            slot[SLOT_SIZE - 1] = size + step
-        slot += SLOT_SIZE
 
 
 @cython.cfunc
@@ -90,6 +57,7 @@ class LineWriter:
     subjects: p_subject
     subject_count: i64
     tails: Tails
+    reserve: i64  # for what follows a line's last name, which is written unchecked
 
     def __init__(self, layouts: list[tuple[bytes, object, object, object]], tails: Tails) -> None:
         subjects = bytearray(len(layouts) * cython.sizeof(Subject))
@@ -97,31 +65,31 @@ class LineWriter:
         self.subjects = cython.cast(p_subject, address_of(subjects))
         self.subject_count = len(layouts)
         self.tails = tails
+        self.reserve = tails.room + self.subject_count * (2 * PIECE_SIZE + NUMBER_ROOM)
         place: i64
         for place, (pieces, text, ends, slots) in enumerate(layouts):
             self.subjects[place].pieces = address_of(pieces)
             self.subjects[place].names = names_in(text, ends)
             self.subjects[place].slots = address_of(slots)
 
-    def write(self, subjects: list[object], batch: object, row: i64, buffer: memoryview) -> tuple[int, int]:
-        """Writes whole lines from `row` on, while they fit. Returns the next row and the bytes written.
-
-        `subjects` has each one's offsets and items, or None and its integers.
-        """
+    def aim_at(self, subjects: list[object]) -> None:
+        """`subjects` has each one's offsets and items in a batch, or None and its integers."""
         place: i64
         for place, (offsets, values) in enumerate(subjects):  # type: ignore[misc]
             self.subjects[place].offsets = cython.NULL
             if offsets is not None:  # type: ignore[has-type]
                 self.subjects[place].offsets = cython.cast(p_u32, address_of(offsets))  # type: ignore[has-type]
             self.subjects[place].values = address_of(values)  # type: ignore[has-type]
+
+    def write(self, batch: object, row: i64, buffer: memoryview) -> tuple[int, int, int]:
+        """Writes whole lines from `row` on, while they fit. Returns the next row, the lines and the bytes."""
         counts: p_i64 = cython.cast(p_i64, address_of(batch.counts))
         antecedent_counts: p_i64 = cython.cast(p_i64, address_of(batch.antecedent_counts))
         consequent_counts: p_i64 = cython.cast(p_i64, address_of(batch.consequent_counts))
         rows: i64 = len(batch.counts)
         start: p_u8 = address_of(buffer)
-        # What follows a line's last name is written unchecked.
-        reserve: i64 = self.tails.room + self.subject_count * (2 * PIECE_SIZE + NUMBER_ROOM)
-        limit: p_u8 = start + (len(buffer) - reserve)
+        limit: p_u8 = start + (len(buffer) - self.reserve)
+        first: i64 = row
         out: p_u8 = start
         ahead: i64
         with cython.nogil:
@@ -134,7 +102,33 @@ class LineWriter:
                     break
                 out = self.tails.write(tail, counts[row], antecedent_counts[row], consequent_counts[row])
                 row += 1
-        return row, out - start
+        return row, row - first, out - start
+
+    def write_folded(
+        self, families: Families, batch: object, row: i64, buffer: memoryview
+    ) -> tuple[int, int, int]:
+        """The same for a batch of itemsets that have optional items."""
+        counts: p_i64 = cython.cast(p_i64, address_of(batch.counts))
+        offsets: p_u32 = cython.cast(p_u32, address_of(batch.optional.offsets))
+        optional: p_u32 = cython.cast(p_u32, address_of(batch.optional.items))
+        subject: Subject = self.subjects[0]
+        rows: i64 = len(batch.counts)
+        start: p_u8 = address_of(buffer)
+        limit: p_u8 = start + (len(buffer) - self.reserve)
+        out: p_u8 = start
+        lines: i64 = 0
+        with cython.nogil:
+            while row < rows:
+                choices: i64 = offsets[row + 1] - offsets[row]
+                end: p_u8 = families.write(
+                    out, limit, subject, row, counts[row], optional + offsets[row], choices
+                )
+                if not end:
+                    break
+                out = end
+                lines += bit(choices)
+                row += 1
+        return row, lines, out - start
 
     @cython.cfunc
     @cython.inline

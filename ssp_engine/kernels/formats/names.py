@@ -1,19 +1,33 @@
-"""From item numbers to names, for Python and for Arrow."""
+"""From item numbers to names, for text, for Python and for Arrow."""
 
 import cython
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from ssp_engine.kernels.formats.pieces import COPY_STEP, write_text
-    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32, u32
+    from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
+    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u16, p_u32, u32
 
 # The most names kept as Python objects, so that a large catalogue does not come to fill the memory.
 KEPT_NAMES = cython.declare(cython.const[i64], 1 << 15)
+
+# A short name lies in a slot with the separator after it, and their length in the slot's last byte.
+# Most names are short, and then cost one load and one store. A long name's slot has the length 0.
+SLOT_SIZE = cython.declare(cython.const[i64], 16)
 
 Names = cython.struct(
     text=p_u8,
     ends=p_i64,  # where each item's name ends
 )
+
+# One of the columns before the count: a list of items in each row, or else an integer.
+Subject = cython.struct(
+    pieces=p_u8,  # the text before it, and the text between its items
+    names=Names,  # as the format writes them, with COPY_STEP bytes to spare at the end
+    slots=p_u8,
+    offsets=p_u32,  # NULL for integers
+    values=p_u8,
+)
+p_subject = cython.typedef(cython.pointer[Subject])
 
 
 @cython.cfunc
@@ -31,6 +45,52 @@ def name_start(names: Names, item: u32) -> i64:
     return names.ends[item - later] & -later
 
 
+def slots_size(items: int) -> int:
+    return SLOT_SIZE * items
+
+
+def fill_slots(slots: memoryview, text: object, ends: object, separator: bytes) -> None:
+    """`slots` starts as zeros."""
+    names: Names = names_in(text, ends)
+    slot: p_u8 = address_of(slots)
+    after: p_u8 = address_of(separator)
+    step: i64 = len(separator)
+    item: i64
+    for item in range(len(slots) // SLOT_SIZE):
+        start: i64 = name_start(names, item)
+        size: i64 = names.ends[item] - start
+        if size + step < SLOT_SIZE:
+            memcpy(slot, names.text + start, size)
+            memcpy(slot + size, after, step)
+            slot[SLOT_SIZE - 1] = size + step
+        slot += SLOT_SIZE
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def write_name(out: p_u8, subject: Subject, item: u32) -> p_u8:
+    """With the separator after it."""
+    slot: p_u8 = subject.slots + SLOT_SIZE * item
+    size: i64 = slot[SLOT_SIZE - 1]
+    if size:
+        memcpy(out, slot, SLOT_SIZE)
+        return out + size
+    start: i64 = name_start(subject.names, item)
+    out = write_text(out, subject.names.text + start, subject.names.ends[item] - start)
+    return write_piece(out, subject.pieces + PIECE_SIZE)
+
+
+def longest_name(text: object, ends: memoryview) -> int:
+    names: Names = names_in(text, ends)
+    longest: i64 = 0
+    item: i64
+    for item in range(len(ends)):
+        longest = max(longest, names.ends[item] - name_start(names, item))
+    return longest
+
+
 def gathered_size(text: object, ends: object, items: memoryview) -> int:
     """The bytes of the items' names together."""
     names: Names = names_in(text, ends)
@@ -44,12 +104,16 @@ def gathered_size(text: object, ends: object, items: memoryview) -> int:
     return size
 
 
-def gather_names(text: memoryview, ends: object, items: memoryview, size: i64) -> tuple[bytearray, bytearray]:
-    """The offsets and the bytes of an Arrow array of the items' names. `size` is their `gathered_size`."""
+def gather_names(
+    text: object, ends: object, slots: object, items: memoryview, offset_buffer: object, text_buffer: object
+) -> int:
+    """Fills the buffers of an Arrow array of the items' names, and returns the size of those.
+
+    The slots have no separator, and `text_buffer` has SLOT_SIZE bytes to spare.
+    """
     count: i64 = len(items)
-    offset_buffer, text_buffer = bytearray(4 * (count + 1)), bytearray(size + COPY_STEP)
     names: Names = names_in(text, ends)
-    last_safe_end: i64 = len(text) - COPY_STEP  # a copy in steps of a later name would read past the text
+    first_slot: p_u8 = address_of(slots)
     numbers: p_u32 = cython.cast(p_u32, address_of(items))
     offsets: p_u32 = cython.cast(p_u32, address_of(offset_buffer))
     out: p_u8 = address_of(text_buffer)
@@ -57,15 +121,34 @@ def gather_names(text: memoryview, ends: object, items: memoryview, size: i64) -
     index: i64
     with cython.nogil:
         for index in range(count):
-            start: i64 = name_start(names, numbers[index])
-            end: i64 = names.ends[numbers[index]]
-            if end <= last_safe_end:
-                write_text(out + filled, names.text + start, end - start)
+            offsets[index] = filled
+            item: u32 = numbers[index]
+            size: i64 = first_slot[SLOT_SIZE * item + SLOT_SIZE - 1]
+            if size:
+                memcpy(out + filled, first_slot + SLOT_SIZE * item, SLOT_SIZE)
             else:
-                memcpy(out + filled, names.text + start, end - start)
-            filled += end - start
-            offsets[index + 1] = filled
-    return offset_buffer, text_buffer
+                size = names.ends[item] - name_start(names, item)
+                memcpy(out + filled, names.text + name_start(names, item), size)
+            filled += size
+        offsets[count] = filled
+    return filled
+
+
+def narrow(items: memoryview, buffer: object, width: i64) -> None:
+    """Copies item numbers that fit `width` bytes, which is 1, 2 or 4."""
+    count: i64 = len(items)
+    numbers: p_u32 = cython.cast(p_u32, address_of(items))
+    out: p_u8 = address_of(buffer)
+    index: i64
+    with cython.nogil:
+        if width == 1:
+            for index in range(count):
+                out[index] = numbers[index]
+        elif width == 2:
+            for index in range(count):
+                cython.cast(p_u16, out)[index] = numbers[index]
+        else:
+            memcpy(out, numbers, 4 * count)
 
 
 @cython.final
@@ -97,11 +180,12 @@ class Namer:
         return found
 
     def rows(self, offsets: memoryview, items: memoryview, container: type) -> list[object]:
-        """Each row's names, as a tuple or a list."""
-        flat = container(self.names(items))
+        """Each row's names, as a tuple, a list or a frozenset."""
+        flat = self.names(items) if container is list else tuple(self.names(items))
         starts: p_u32 = cython.cast(p_u32, address_of(offsets))
         found: list[object] = []
         row: i64
         for row in range(len(offsets) - 1):
-            found.append(flat[starts[row] : starts[row + 1]])
+            names = flat[starts[row] : starts[row + 1]]
+            found.append(frozenset(names) if container is frozenset else names)
         return found

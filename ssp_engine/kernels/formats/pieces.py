@@ -8,7 +8,7 @@ if not cython.compiled:
 
 # A piece is a format's fixed text, such as a comma or a JSON key. Its last byte holds its length.
 PIECE_SIZE = cython.declare(cython.const[i64], 32)
-COPY_STEP = cython.declare(cython.const[i64], 16)
+COPY_STEP = cython.declare(cython.const[i64], 32)
 
 
 def packed_pieces(texts: list[str]) -> bytes:

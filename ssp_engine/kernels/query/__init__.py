@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.query.best_rules import BestRules as BestRules
     from ssp_engine.kernels.query.finder import Finder as Finder
     from ssp_engine.kernels.query.itemsets import ItemsetSearch as ItemsetSearch
+    from ssp_engine.kernels.query.listing import Listing as Listing
     from ssp_engine.kernels.query.measures import fill_measure as fill_measure
     from ssp_engine.kernels.query.names import NameIndex as NameIndex
     from ssp_engine.kernels.query.pairs import PairIndex as PairIndex

@@ -20,17 +20,19 @@ class Audit:
     cursor: Cursor
     passed_over: PassedOver
     length_limit: i64  # 0 for none
+    leaves_only: cython.bint  # the tree has only the paths to maximal itemsets, and its slots lead nowhere
     entries: i64
     closed: i64
 
-    def __init__(self, workspace: Workspace, walk: Walk, length_limit: int | None) -> None:
+    def __init__(self, workspace: Workspace, walk: Walk, length_limit: int | None, leaves_only: bool) -> None:
         self.walk = walk
         self.cursor = walk.cursor
         self.passed_over = PassedOver(workspace, walk)
         self.length_limit = length_limit or 0
+        self.leaves_only = leaves_only
 
     def run(self, item_counts: object) -> tuple[int, int]:
-        """Returns the number of entries, and of those that are neither slots nor unclosed."""
+        """Returns the number of entries, and of those that stand for an itemset of the store."""
         counts: p_i64 = cython.cast(p_i64, address_of(item_counts))
         item: i64
         with cython.nogil:
@@ -42,7 +44,10 @@ class Audit:
                 self.check_child()
                 self.check_run()
                 self.check_slots()
-                self.check_closedness()
+                if self.leaves_only:
+                    self.closed += self.walk.top.flags & HAS_CHILD == 0
+                else:
+                    self.check_closedness()
         return self.entries, self.closed
 
     @cython.cfunc
@@ -103,7 +108,7 @@ class Audit:
         size: i64 = self.cursor.entries[self.walk.top.entry].size
         self.entries += size
         place: i64
-        for place in range(size):
+        for place in range(0 if self.leaves_only else size):
             self.walk.refresh()
             child: i64 = self.cursor.first_child(self.walk.top.entry) + place
             if self.cursor.entries[child].flags & IS_SLOT:

@@ -7,11 +7,13 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_i64, p_u32
+    from ssp_engine.kernels.query.listing import MOST_OPTIONAL, Listing
     from ssp_engine.kernels.query.members import Members
     from ssp_engine.kernels.query.passed_over import PassedOver
     from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.query.subsets import Subsets
-    from ssp_engine.kernels.query.walk import BANNED, Walk
+    from ssp_engine.kernels.query.sweep import Sweep
+    from ssp_engine.kernels.query.walk import AT_SUBTREE, BANNED, Walk
     from ssp_engine.kernels.tree.layout import HAS_CHILD, UNCLOSED
     from ssp_engine.kernels.workspace import Space, Workspace
 
@@ -28,24 +30,30 @@ class ItemsetSearch:
     walk: Walk
     every: cython.bint
     maximal: cython.bint
+    leaves_only: cython.bint  # the store has only the paths to maximal itemsets
     length_limit: i64  # the store's
     passed_over: PassedOver
     least: i64  # how many of the present family's free items an itemset of the result has
     most: i64
     members: Members
-    subsets: Subsets
-    rows: Rows
+    optional: i64  # how many of the free items, the first, each row of the present family has as optional
+    subsets: Subsets  # of the other free items
+    rows: Rows  # if the itemsets are ranked
+    listing: Listing  # if they are not
+    sweep: Sweep
     families: i64
     table_space: Space
     shapes: Any
 
-    def __init__(self, workspace: Workspace, walk: Walk, kind: str, length_limit: int) -> None:
+    def __init__(self, workspace: Workspace, walk: Walk, kind: str, scope: Any) -> None:
         self.workspace = workspace
         self.walk = walk
         self.every = kind == "all"
         self.maximal = kind == "maximal"
-        self.length_limit = length_limit
+        self.leaves_only = scope.leaves_only
+        self.length_limit = scope.length_limit
         self.passed_over = PassedOver(workspace, self.walk)
+        self.subsets = Subsets(workspace)
         self.table_space = Space(workspace)
         self.shapes = Counter()
 
@@ -71,6 +79,8 @@ class ItemsetSearch:
         ):
             return 0
         self.least = free
+        if self.leaves_only:
+            return self.walk.top.flags & HAS_CHILD == 0
         return self.is_maximal() if self.maximal else 1
 
     @cython.cfunc
@@ -112,16 +122,22 @@ class ItemsetSearch:
                 table[cell] = 0
         return shapes
 
-    def list_into(self, rows: Rows, name_ranks: object) -> None:
+    def rank_into(self, rows: Rows, name_ranks: object) -> None:
         self.rows = rows
         self.members = Members(self.workspace, self.walk, name_ranks)
-        self.subsets = Subsets(self.workspace)
+
+    def list_into(self, listing: Listing, name_ranks: object, sweeping: bool) -> None:
+        self.listing = listing
+        self.members = Members(self.workspace, self.walk, name_ranks)
+        self.walk.free.make_room(MOST_OPTIONAL)
+        if sweeping:
+            self.sweep = Sweep(self.workspace, self.walk, self.members, listing, self.leaves_only)
 
     def run(self) -> bool:
         """Adds rows until they are full. Returns False at the end of the stretch."""
         more: cython.bint = True
         with cython.nogil:
-            while more and not self.rows.full():
+            while more and (self.listing is None or not self.listing.full()):
                 if self.walk.top.count >= self.walk.threshold and self.subsets.advance():
                     self.emit(False)
                 else:
@@ -133,33 +149,64 @@ class ItemsetSearch:
     @cython.nogil
     @cython.exceptval(-1)
     def next_family(self) -> cython.int:
-        """Goes to the next family with something to list, and lists it at once if that is one itemset."""
-        while self.walk.step():
+        """Lists a small subtree, or goes to the next family with something to list and begins with it."""
+        while True:
+            arrival: i64 = self.walk.step()
+            if not arrival:
+                return 0
             self.members.note_step()
-            if self.select():
-                self.members.catch_up()
-                if self.least == self.walk.top.free:
-                    self.subsets.stop()
-                    self.emit(True)
-                else:
-                    self.subsets.start(self.walk.top.free, self.least, self.most)
-                    if self.least == 0:
-                        self.emit(False)
+            if arrival == AT_SUBTREE:
+                self.sweep.run()
                 return 1
-        return 0
+            if self.select():
+                self.begin_family()
+                return 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def begin_family(self) -> cython.int:
+        self.members.catch_up()
+        free: i64 = self.walk.top.free
+        folds: cython.bint = self.listing is not None and self.listing.folded
+        self.optional = min(free, MOST_OPTIONAL) if folds and self.least == 0 and self.most == free else 0
+        if self.least + self.optional == free:
+            self.subsets.stop()
+            return self.emit(True)
+        self.subsets.start(free - self.optional, self.least, self.most)
+        return self.emit(False) if self.least == 0 else 0
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1)
     def emit(self, whole: cython.bint) -> cython.int:
+        if self.listing is None:
+            return self.rank(whole)
+        self.listing.make_room(1, self.members.size)
+        length: i64 = self.write_items(self.listing.next_items(), whole)
+        self.listing.add(self.walk.top.count, length, self.walk.free.at, self.optional)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def rank(self, whole: cython.bint) -> cython.int:
         self.rows.items.make_room(self.members.size)
-        out: p_u32 = self.rows.next_items()
-        length: i64 = self.members.write_all(out) if whole else self.members.write(self.subsets.taken, out)
-        self.rows.sketch(self.walk.top.count, 0, 0, length, 0)
-        if not self.rows.ranked:
-            return self.rows.add()
+        self.rows.sketch(self.walk.top.count, 0, 0, self.write_items(self.rows.next_items(), whole), 0)
         self.rows.add_ranked(0, self.walk.top.count)
         if self.rows.ranking.full():
             self.walk.threshold = self.rows.ranking.ranks[0].merit + 1
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write_items(self, out: p_u32, whole: cython.bint) -> i64:
+        return (
+            self.members.write_all(out)
+            if whole
+            else self.members.write(self.optional, self.subsets.taken, out)
+        )

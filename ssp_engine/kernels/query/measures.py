@@ -210,5 +210,9 @@ def fill_measure(
     size: i64 = len(column)
     row: i64
     with cython.nogil:
-        for row in range(size):
-            out[row] = measure_of(measure, both[row], left[row], right[row], transactions)
+        if measure == SUPPORT:  # all that itemsets have, and in a loop of its own three times as fast
+            for row in range(size):
+                out[row] = measure_of(SUPPORT, both[row], 0, 0, transactions)
+        else:
+            for row in range(size):
+                out[row] = measure_of(measure, both[row], left[row], right[row], transactions)

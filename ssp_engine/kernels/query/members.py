@@ -97,14 +97,17 @@ class Members:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def write(self, taken: p_u8, out: p_u32) -> i64:
-        """Writes the fixed items and the free ones that are taken. `out` needs room for all."""
+    def write(self, kept: i64, taken: p_u8, out: p_u32) -> i64:
+        """Writes the fixed items, the first `kept` free ones, and of the others those that are taken.
+
+        `out` needs room for all.
+        """
         members: p_Member = self.members
         length: i64 = 0
         place: i64
         for place in range(self.size):
             out[length] = members[place].item
-            length += taken[members[place].free]
+            length += taken[max(0, members[place].free - kept)]
         return length
 
     @cython.cfunc

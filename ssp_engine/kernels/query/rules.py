@@ -223,7 +223,7 @@ class RuleSearch:
             self.members.catch_up()
             self.itemset.make_room(self.members.size + STRIDE)
             self.name_ranks.make_room(self.members.size + STRIDE)
-            self.itemset.size = self.members.write(self.subsets.taken, self.itemset.at)
+            self.itemset.size = self.members.write(0, self.subsets.taken, self.itemset.at)
             place: i64
             for place in range(self.itemset.size):
                 self.name_ranks.at[place] = self.members.ranks[self.itemset.at[place]]

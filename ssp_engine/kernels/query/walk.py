@@ -9,10 +9,10 @@ from typing import Any
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.primitives import i64, p_u8, u32
+    from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.ranking import Rank, Ranking
-    from ssp_engine.kernels.tree.cursor import HAS_RUN, IS_SLOT, NOWHERE, ROOT, Cursor
+    from ssp_engine.kernels.tree.cursor import HAS_RUN, IS_SLOT, NOWHERE, ROOT, Cursor, p_Detail
     from ssp_engine.kernels.tree.layout import HAS_CHILD
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
@@ -22,6 +22,9 @@ REQUIRED = cython.declare(cython.const[i64], 2)
 CHOICE = cython.declare(cython.const[i64], 4)  # an itemset needs at least one item with this role
 
 BEYOND = cython.declare(cython.const[i64], cython.cast(i64, 0x4000000000000000))  # every position
+
+# What a step gives when it stops above a small subtree, and not at a family.
+AT_SUBTREE = cython.declare(cython.const[i64], 2)
 
 Frame = cython.struct(
     entry=i64,  # as the tree has it
@@ -58,6 +61,7 @@ class Walk:
     whole_runs: cython.bint
     through_slots: cython.bint
     needs_choice: cython.bint
+    small_subtree: i64  # steps stop above subtrees of up to so many bytes
     role_space: Space
     roles: p_u8
     frame_space: Space
@@ -71,7 +75,7 @@ class Walk:
     missing: Words  # the required items, with those not yet fixed first
     kept_fixed: i64  # how many fixed items the last step left in place
     kept_free: i64
-    arrived: cython.bint  # the last step ended at a family
+    arrived: cython.bint  # the last step ended at a family or a subtree
     unfolding: Ranking
     low: i64  # the stretch to walk
     high: i64
@@ -80,7 +84,8 @@ class Walk:
     def __init__(self, workspace: Workspace, finder: Finder, scope: Any) -> None:
         self.finder = finder
         self.cursor = finder.cursor
-        self.threshold = self.first_threshold = scope.threshold
+        self.first_threshold = scope.threshold
+        self.threshold = max(scope.threshold, scope.floor)
         self.shortest = scope.shortest
         self.longest = scope.longest
         self.whole_runs = scope.whole_runs
@@ -124,16 +129,16 @@ class Walk:
     @cython.exceptval(-1)
     def step(self) -> cython.int:
         """Goes on to the next family that has all the required items. Returns 0 at the stretch's end."""
-        if self.arrived:
-            self.arrived = False
-            self.kept_fixed = self.fixed.size
-            self.kept_free = self.free.size
+        self.depart()
         while True:
             self.refresh()
             if not self.opened:
                 self.opened = True
                 if self.top.flags & HAS_CHILD:
                     self.open()
+                    if self.small_subtree and self.top.end and self.is_above_small_subtree():
+                        self.arrived = True
+                        return AT_SUBTREE
             while self.top.next >= self.top.end:
                 if self.depth == 0:
                     self.position = BEYOND
@@ -146,6 +151,49 @@ class Walk:
             if self.enter() and self.top.missing == 0 and self.top.offset >= self.low:
                 self.arrived = True
                 return 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def depart(self) -> cython.void:
+        if self.arrived:
+            self.arrived = False
+            self.kept_fixed = self.fixed.size
+            self.kept_free = self.free.size
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_above_small_subtree(self) -> cython.bint:
+        """One that the tree has as it is, and that lies wholly within the stretch."""
+        where: p_Detail = self.cursor.detail_of(self.top.owner)
+        return (
+            self.top.owner == self.top.entry
+            and where.record + where.record_size - where.start <= self.small_subtree
+            and self.low <= where.start
+            and where.record < self.high
+        )
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def skip_along(self, trail: p_u32, length: i64) -> cython.int:
+        """Skips all that comes before an entry below the top frame, or with no trail all that is below.
+
+        The trail has the entry's place in its node, then its parent's, and so on up to the top's child.
+        """
+        self.depart()
+        self.top.next = trail[length - 1] if length else self.top.end
+        level: i64
+        for level in range(length - 2, -1, -1):
+            if self.top.next >= self.top.end or not self.enter():
+                break
+            self.opened = True
+            self.open()
+            self.top.next = trail[level]
+        return 0
 
     @cython.cfunc
     @cython.inline

@@ -24,6 +24,7 @@ if not cython.compiled:
         SLOT,
         UNCLOSED,
     )
+    from ssp_engine.kernels.tree.numbers import Number, number_at
     from ssp_engine.kernels.tree.page_cache import PageCache
     from ssp_engine.kernels.workspace import Space, Workspace
 
@@ -449,15 +450,8 @@ class Cursor:
     @cython.nogil
     @cython.exceptval(-1)
     def read_number(self, most: i64) -> i64:
-        number: i64 = 0
-        shift: i64 = 0
-        while self.reading < self.reading_end and shift < 63:
-            byte: i64 = self.reading[0]
-            self.reading += 1
-            number |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                if number <= most:
-                    return number
-                break
-            shift += 7
-        return self.fault(b"an entry holds an impossible number")
+        number: Number = number_at(self.reading)
+        if number.value > most or number.end > self.reading_end:
+            return self.fault(b"an entry holds an impossible number")
+        self.reading = number.end
+        return number.value

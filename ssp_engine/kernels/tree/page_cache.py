@@ -10,6 +10,7 @@ from ssp_engine.errors import MemoryBudgetError
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
+    from ssp_engine.kernels.tree.numbers import LONGEST_NUMBER
     from ssp_engine.kernels.workspace import Space, Workspace
 
 FIRST_FRAMES = cython.declare(cython.const[i64], 16)
@@ -53,7 +54,7 @@ class PageCache:
         self.offsets = cython.cast(p_i64, address_of(file.offsets))
         self.addresses = cython.cast(p_i64, address_of(file.addresses))
         self.frame_count = max(1, min(FIRST_FRAMES, file.pages))
-        self.frames = Space(workspace, self.frame_count * self.page_size)
+        self.frames = Space(workspace, self.frame_count * self.page_size + LONGEST_NUMBER)
         self.frame_pages = Space(workspace, 8 * self.frame_count)
         self.direction_count = max(1, min(16 * MOST_FRAMES, file.pages))
         self.directions = Space(workspace, 4 * self.direction_count)
@@ -81,7 +82,7 @@ class PageCache:
             length: i64 = min(size - filled, self.window_end - offset - filled)
             if length == size:
                 return 0
-            self.joined.hold(size)
+            self.joined.hold(size + LONGEST_NUMBER)
             memcpy(self.joined.base + filled, self.content, length)
             filled += length
             if filled == size:
@@ -156,7 +157,7 @@ class PageCache:
         if wanted > self.frame_count and 4 * self.rereads >= self.frame_count and affordable:
             with suppress(MemoryBudgetError):  # another thread may have been quicker
                 self.frame_pages.hold(8 * wanted)
-                self.frames.move_to(wanted * self.page_size)
+                self.frames.move_to(wanted * self.page_size + LONGEST_NUMBER)
                 self.frame_count = wanted
         if self.next_frame == self.frame_count:
             self.next_frame = 0
