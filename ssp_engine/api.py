@@ -11,6 +11,7 @@ from ssp_engine.memory_options import MemoryOptions
 from ssp_engine.store import Store
 
 if TYPE_CHECKING:
+    from ssp_engine.planning.plan import Plan
     from ssp_engine.run.options import Request
     from ssp_engine.run.progress import Status
 
@@ -27,7 +28,7 @@ def mine(
 
     `source` is a path, a glob or a list of paths; an iterable of baskets; or a data frame or matrix.
     `output` is the store's folder. Without it the store is temporary, and lasts until it is closed.
-    Give `min_support` (0.001 or "0.1%") or `min_count`. Every other flag of `ssp mine` is a keyword
+    Give `min_support` (0.001 or "0.1%"), `min_count` or `top`. Every other flag of `ssp mine` is a keyword
     too, such as `max_len`, `threads`, `overwrite`, `time_limit`, `transaction_col` and `item_col`.
 
     With `client`, a `distributed.Client`, or `scheduler`, an address, a Dask cluster does the work.
@@ -52,6 +53,20 @@ def mine(
     except BaseException:
         temporary.close()
         raise
+
+
+def plan(
+    source: object, *, memory: int | str | None = None, progress: bool = False, **options: Any
+) -> "Plan":
+    """Estimates what `mine` would find and cost: for `min_support` or `min_count`, or else for a ladder.
+
+    `source` and the input's keywords are those of `mine`. Print the result, or read its `estimates`.
+    """
+    from ssp_engine.run.planning import Planning, options_from_keywords
+    from ssp_engine.run.progress import reporter_for
+
+    reporter = reporter_for("auto" if progress else None)
+    return Planning(*options_from_keywords(options), _manager(memory), reporter).plan(source)
 
 
 def open(path: str | os.PathLike[str], *, memory: int | str | None = None) -> Store:
