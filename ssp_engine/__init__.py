@@ -1,6 +1,7 @@
 """Frequent itemsets and association rules under a hard memory cap.
 
 `mine` makes a store from baskets, and `open` opens one that was made before. Both return a `Store`.
+`plan` estimates beforehand what `mine` would find and cost.
 """
 
 from importlib import import_module
@@ -30,13 +31,14 @@ __all__ = [
     "UsageError",
     "mine",
     "open",
+    "plan",
 ]
 
 # Imported on first use, so that each command pays only for what it runs.
-_HOMES = {"mine": "ssp_engine.api", "open": "ssp_engine.api", "Store": "ssp_engine.store"}
+_HOMES = {**dict.fromkeys(["mine", "open", "plan"], "ssp_engine.api"), "Store": "ssp_engine.store"}
 
 if TYPE_CHECKING:
-    from ssp_engine.api import mine, open
+    from ssp_engine.api import mine, open, plan
     from ssp_engine.store import Store
 else:
 

@@ -1,14 +1,14 @@
 """The line between a run and whoever started it: progress goes out, and a request to stop comes in."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ssp_engine.errors import StoppedError
 
 
 class Progress(NamedTuple):
-    phase: str  # "reading", "grouping", "counting pairs", "routing" or "mining"
+    phase: str  # "reading", "counting pairs", "mining" and so on: docs/mining.md lists them
     fraction: float | None  # of the phase, where it is known
     itemsets: int = 0  # closed itemsets found so far
 
@@ -25,6 +25,8 @@ class Control:
         self._on_note = on_note
         self._deadline: float | None = None
         self._stop: BaseException | None = None
+        # Once a forecast has weighed it: the work before each rank of the root, and then all of it.
+        self.work_before: Sequence[float] | None = None
 
     def limit_time(self, seconds: float) -> None:
         self._deadline = time.monotonic() + seconds

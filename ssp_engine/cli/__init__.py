@@ -16,6 +16,7 @@ from ssp_engine.errors import SspError
 from ssp_engine.printable import say
 
 COMMANDS = {
+    "plan": "estimate what mining would find and cost, at one threshold or many",
     "mine": "find the frequent itemsets of baskets, and keep them in a store",
     "info": "say what a store holds and how it was mined",
     "itemsets": "list a store's closed, maximal or frequent itemsets",
@@ -58,7 +59,7 @@ def _overview() -> Parser:
     parser = Parser(
         prog="ssp",
         description="Frequent itemsets and association rules, under a hard memory cap.",
-        epilog="Start with: ssp mine baskets.csv --min-support 1%. Each command has a --help of its own.",
+        epilog="Start with: ssp plan baskets.csv. Each command has a --help of its own.",
     )
     parser.add_argument("--version", action="version", version=f"ssp-engine {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)

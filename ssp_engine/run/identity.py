@@ -5,17 +5,18 @@ from typing import Any
 
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.options import flag_of
-from ssp_engine.run.options import Request
+from ssp_engine.run.options import Request, Threshold
 
 Identity = dict[str, Any]
 
 
 def identity_of(fingerprint: list[Any] | None, request: Request) -> Identity:
     """Made of values that compare equal once they are read back from a file."""
-    support, count = request.threshold.min_support, request.threshold.min_count
+    threshold = request.threshold
     return {
         "input": fingerprint,
-        "threshold": f"--min-count {count}" if count else f"--min-support {_share(support)}",
+        "threshold": _as_typed(threshold),
+        **({"top": [threshold.top, threshold.min_len or 1]} if threshold.top else {}),
         "settings": {
             name: ascii(value) for name, value in request.settings().items() if value not in (None, ())
         },
@@ -37,9 +38,19 @@ def difference_from_finished(manifest: Manifest, now: Identity, request: Request
     """Once the baskets are counted, a share and a count can be the same threshold."""
     if now["input"] is None:
         return "already, and input that is not a file cannot be compared with what it was mined from"
+    if request.threshold.top:
+        return difference(manifest.identity, now)
     mined = f"--min-count {manifest.min_count}"
     asked = f"--min-count {request.threshold.count_among(manifest.transactions)}"
     return difference({**manifest.identity, "threshold": mined}, {**now, "threshold": asked})
+
+
+def _as_typed(threshold: Threshold) -> str:
+    if threshold.top:
+        return f"--top {threshold.top}" + f" --min-len {threshold.min_len}" * ((threshold.min_len or 1) > 1)
+    if threshold.min_count:
+        return f"--min-count {threshold.min_count}"
+    return f"--min-support {_share(threshold.min_support)}"
 
 
 def _share(support: Fraction | None) -> str:

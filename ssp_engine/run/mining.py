@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,17 +14,17 @@ from ssp_engine.errors import DamagedStoreError, DiskLimitError, InputError, Sto
 from ssp_engine.memory import MemoryManager, machine
 from ssp_engine.resources import Resources
 from ssp_engine.run.folders import writing_in
+from ssp_engine.run.foresight import foreseeing
 from ssp_engine.run.identity import Identity, difference, difference_from_finished, identity_of
 from ssp_engine.run.options import Request
 from ssp_engine.run.progress import Reporter
 from ssp_engine.run.record import Record
 from ssp_engine.run.timeline import Timeline
-from ssp_engine.run.watcher import TICK_SECONDS, Chore, watching
+from ssp_engine.run.watcher import TICK_SECONDS, Chore, usual_chores, watching
 from ssp_engine.run.workplace import Workplace, claim
 from ssp_engine.store_info import TIMELINE_KEY
 from ssp_storage.disk import DiskBudget
 
-MEMORY_PERIOD = 0.5
 RECORD_PERIOD = 5.0  # how stale the figures of a killed attempt can be
 
 
@@ -120,10 +120,8 @@ class Run:
                 self._with_figures(record, resources).write(folder, durable=True)
 
         chores = [
-            Chore(TICK_SECONDS, self.reporter.tick),
+            *usual_chores(self.reporter, self.memory),
             Chore(TICK_SECONDS, self._timeline.sample),
-            Chore(MEMORY_PERIOD, self.memory.reconcile),
-            Chore(MEMORY_PERIOD, self.memory.yield_to_pressure),
             Chore(RECORD_PERIOD, keep_figures),
         ]
         try:
@@ -151,9 +149,17 @@ class Run:
         return replace(outcome.manifest, closed_itemsets=closed, identity=record.identity, run=run)
 
     def _mine_here(self, baskets: readers.Input, resources: Resources, page_file: Path) -> search.Outcome:
-        coded = readers.read_input(baskets, self.request.threshold.count_among, resources)
+        threshold, options = self.request.threshold, self.request.search
+        coded = readers.read_input(baskets, threshold.count_among, resources)
         self._timeline.note_phase("mining")
-        return _builder_for(self.request.search)(coded, self.request.search, resources, page_file)
+        with ExitStack() as keep:
+            if threshold.top:
+                from ssp_engine.planning.top import at_top
+
+                min_len = threshold.min_len or 1
+                coded = keep.enter_context(at_top(coded, threshold.top, min_len, options, resources))
+            keep.enter_context(foreseeing(coded, options, resources, self.reporter, page_file))
+            return _builder_for(options)(coded, options, resources, page_file)
 
     def _mine_on_cluster(
         self, baskets: readers.Input, resources: Resources, page_file: Path

@@ -36,16 +36,34 @@ class Threshold(Options):
         parse_support, "the least share of baskets that an itemset is in, such as 0.001 or 0.1%", "S"
     )
     min_count: int | None = option(whole_number(1), "the least number of baskets, instead of a share", "N")
+    top: int | None = option(
+        whole_number(1), "instead: the count that keeps the K most frequent closed itemsets, and ties", "K"
+    )
+    min_len: int | None = option(whole_number(1), "for --top, count only itemsets of L items or more", "L")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (self.min_support is None) == (self.min_count is None):
+        if self.min_len and not self.top:
             raise UsageError(
-                "Give one threshold: either --min-support, such as 1%, or --min-count, such as 50."
+                "--min-len goes with --top. With a threshold, give it to `ssp itemsets` instead."
+            )
+        if [self.min_support, self.min_count, self.top].count(None) != 2:
+            raise UsageError(
+                "Give one threshold: --min-support, such as 1%; --min-count, such as 50; or --top, such as "
+                "1000. `ssp plan` helps to choose."
             )
 
-    def count_among(self, transactions: int) -> int:
-        return self.min_count or count_for(self.min_support or Fraction(), transactions)
+    def count_among(self, transactions: int) -> int | None:
+        """None under `top`, which the baskets' number does not settle."""
+        return count_for(self.min_support, transactions) if self.min_support else self.min_count
+
+    def check_against(self, run: "RunOptions", search: SearchOptions) -> None:
+        if self.top and run.scheduler is not None:
+            raise UsageError("--top does not go with --scheduler. Give --min-support or --min-count.")
+        if self.top and search.maximal:
+            raise UsageError("--top ranks closed itemsets. Give --maximal a --min-support or a --min-count.")
+        if search.max_len and (self.min_len or 1) > search.max_len:
+            raise UsageError("--min-len is more than --max-len, so no itemset could count for --top.")
 
 
 @dataclass(frozen=True)
@@ -90,7 +108,9 @@ class Request(NamedTuple):
     @classmethod
     def of(cls, make: Callable[[Any], Any]) -> Self:
         """`make` is given each class of options, and returns an instance."""
-        return cls(*map(make, REQUEST_OPTIONS))
+        request = cls(*map(make, REQUEST_OPTIONS))
+        request.threshold.check_against(request.run, request.search)
+        return request
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:

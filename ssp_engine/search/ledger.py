@@ -92,7 +92,7 @@ class Ledger:
 
     def fraction_done(self) -> float:
         """A rough share of the work. Below the root, a node's earlier entries count for more."""
-        work, done = self._work_before, 0.0
+        work, done = self._resources.control.work_before or self._work_before, 0.0
         with self._lock:
             nodes = self.outline.nodes
             weights: dict[tuple[int, ...], float] = {
