@@ -19,6 +19,7 @@ THIN_RATE, THIN_COUNT = 0.7, 16
 # Rows merge below the root, so the work there grows with a power of their number, between 0 and 1.
 DEEP_POWERS = (0, 0.5, 1)
 TIME_MARGIN = 1.6  # from one run to the next, and for threads that wait
+TREE_MARGIN, REST_MARGIN = 1.04, 1.3  # links and pages are not all counted, and rare names are not read
 BYTES_AN_ITEM = 20  # in the store, besides its name
 LARGEST = 1e30
 
@@ -44,6 +45,14 @@ class Estimate(NamedTuple):
     seconds_range: Range
     exact: bool  # the itemsets were counted
     lower_bound: bool  # the figures may be too low by any amount
+
+    def at_least(self, higher: "Estimate") -> "Estimate":
+        """No figure is less than at a higher threshold."""
+        figures = ["closed_itemsets", "store_bytes", "scratch_bytes", "seconds"]
+        raised = [name for name in figures if getattr(higher, name) > getattr(self, name)]
+        return self._replace(
+            **{key: getattr(higher, key) for name in raised for key in (name, f"{name}_range")}
+        )
 
 
 class _Spread(NamedTuple):
@@ -76,7 +85,11 @@ def estimate_from(
     shortfall = SHORTFALL * math.sqrt((1 - scale.rate) / scale.min_count)
     doubt = _about(1, 1 + STANDARD_ERRORS * min(total.error, 2))
     doubt = doubt.times(_Spread(1 / (1 + shortfall / 3), 1, 1 + shortfall))
-    store = _about(total.tree_bytes).times(doubt).plus(_about(_bytes_beside_tree(coded)))
+    store = (
+        _about(total.tree_bytes, TREE_MARGIN)
+        .times(doubt)
+        .plus(_about(_bytes_beside_tree(coded), REST_MARGIN))
+    )
     seconds = _search_seconds(sounding, doubt, resources).plus(_about(reading_seconds))
     return Estimate(
         coded.min_count,

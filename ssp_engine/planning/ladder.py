@@ -17,7 +17,7 @@ PHASE = "sampling"
 LOWEST_COUNTS = (10, 5, 3, 2, 1)
 FEW_ITEMS = 5  # a threshold that fewer items reach is not worth a rung
 EXPLOSION = 1e9  # the ladder ends at the first rung with more itemsets
-RUNGS_AT_ONCE = 5  # a rung may take this share of the time that is left
+RUNGS_AT_ONCE = 3  # the time that is left is shared among so many. The higher rungs need little of theirs
 LEAST_SECONDS = 0.25
 # The standard error, and the threshold within the sample, at which an estimate is good enough.
 ONE_ERROR, RUNG_ERROR, RUNG_COUNT = 0.03, 0.1, 500
@@ -55,6 +55,8 @@ def estimate_ladder(
             or time.monotonic() > deadline
         ):
             break
+    if len(estimates) > 1 and estimates[-1].lower_bound:
+        estimates[-1] = estimates[-1].at_least(estimates[-2])
     return _without_repeats(estimates)
 
 

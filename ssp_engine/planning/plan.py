@@ -106,7 +106,8 @@ def _describe(profile: Profile) -> list[str]:
     median = f"over {LONG_BASKET}" if profile.median_length is None else profile.median_length
     lines = [
         f"{counted(profile.baskets, 'basket')}{weight} with {counted(profile.items, 'distinct item')}.",
-        f"Items in a basket: mean {profile.mean_length:.1f}, median {median}, most {profile.longest_basket:,}.",
+        f"Items in a basket: mean {profile.mean_length:.1f}, median {median}, "
+        f"at most {profile.longest_basket:,}.",
     ]
     if profile.commonest_items:
         shown = [

@@ -22,10 +22,11 @@ from ssp_engine.search.options import SearchOptions
 from ssp_storage import spill
 
 SMALL_LOAD = 16 * MIB  # drawn and loaded in a few hundredths of a second
-# Shares of the time that is left: for a first look at a sample, and for the passes over the next.
-FIRST_LOOK = 0.06
-NEXT_PASSES = 0.6
-LEAST_STEP = 2  # from one sample's size to the next
+# Shares of the time that is left: for a first look at a sample, for the passes over the last one, and for
+# those over one that comes between.
+FIRST_LOOK, LAST_PASSES, MIDDLE_PASSES = 0.05, 0.65, 0.12
+# From one sample's size to the next. The cost of a longer step is too unsure to stake the time on.
+LEAST_STEP, SURE_STEP = 1.7, 8
 
 
 class Care(NamedTuple):
@@ -112,12 +113,11 @@ class _Soundings:
 
     def _next_rate(self, scale: Scale, seconds: float) -> float | None:
         """`seconds` is the part of this sample's cost that grows with its rows."""
-        limits = [
-            1,
-            scale.rate * NEXT_PASSES * self._left() / seconds,
-            self._care.count / self._coded.min_count,
-        ]
+        wanted = min(1, self._care.count / self._coded.min_count)
         if not self._care.may_deliver:
-            limits.append(self._room / load_of(self._coded))
-        rate = min(limits)
+            wanted = min(wanted, self._room / load_of(self._coded))
+        affordable = scale.rate * self._left() / seconds
+        rate = min(wanted, LAST_PASSES * affordable)
+        if rate > max(SURE_STEP * scale.rate, LAST_PASSES * affordable / 2):
+            rate = max(LEAST_STEP * scale.rate, min(rate / 4, MIDDLE_PASSES * affordable))
         return rate if scale.rate < 1 and rate >= min(1, LEAST_STEP * scale.rate) else None

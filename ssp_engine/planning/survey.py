@@ -56,10 +56,17 @@ class Survey:
         self._scout = kernels.Scout(buffer)
         self._costs: dict[range, float] = {}  # the seconds that each strip of this round took
         self._rounds = 0
+        self._seconds = self._core_seconds = 0.01  # so that one pause in a short survey means little
         self._begin_round([stage.strips[index] for index in _scattered(len(stage.strips))], FIRST_QUOTA)
 
     def go_on(self, deadline: float, error: float) -> None:
         """Until the deadline, or until the standard error is no more than that share."""
+        started, core_started = time.monotonic(), time.thread_time()
+        self._make_rounds(deadline, error)
+        self._seconds += time.monotonic() - started
+        self._core_seconds += time.thread_time() - core_started
+
+    def _make_rounds(self, deadline: float, error: float) -> None:
         while self._finish_round(deadline):
             strips = [strip for strip in self._costs if not self.tallies[strip].exact]
             at_root = sum(self.tallies[strip].root_seconds for strip in strips)
@@ -76,7 +83,7 @@ class Survey:
                 return
 
     def total(self) -> Tally:
-        """The strips that were not visited are taken to be like the others."""
+        """Strips that were not visited are taken to be like the others, and the machine to stay as busy."""
         found = [self.tallies[strip] for strip in self._stage.strips if strip in self.tallies]
         whole = bool(found) and all(each.whole for each in found)
         scale = len(self._stage.strips) / len(found) if whole else 1
@@ -84,9 +91,12 @@ class Survey:
         gaps = [right.itemsets - left.itemsets for left, right in pairwise(found)]
         gaps = gaps or [sum(each.itemsets for each in found)]
         between = scale * (scale - 1) * len(found) * sum(gap * gap for gap in gaps) / (2 * len(gaps))
-        itemsets, variance, *rest = (scale * sum(each[field] for each in found) for field in range(5))
+        itemsets, variance, size, at_root, deep = (
+            scale * sum(each[field] for each in found) for field in range(5)
+        )
         exact = whole and scale == 1 and all(each.exact for each in found)
-        return Tally(itemsets, variance + between, rest[0], rest[1], rest[2], exact, whole)
+        busy = self._seconds / self._core_seconds
+        return Tally(itemsets, variance + between, size, busy * at_root, busy * deep, exact, whole)
 
     def _begin_round(self, strips: list[range], quota: float) -> None:
         self._rounds += 1

@@ -68,7 +68,9 @@ def _cost(manifest: Manifest) -> str:
     time = f"{run['seconds']:.2f} s" if run["seconds"] < 60 else format_duration(run["seconds"])
     spilled = f" and {format_size(run['spilled_bytes'])} spilled to disk" if run["spilled_bytes"] else ""
     resumed = f", resumed {_counted(run['resumes'], 'time')}" if run["resumes"] else ""
-    return f"in {time}{resumed}, with a peak of {format_size(run['peak_memory_bytes'])} in memory{spilled}"
+    workers = f" on {_counted(run['cluster']['workers'], 'worker')}" if run.get("cluster") else ""
+    peak = format_size(run["peak_memory_bytes"])
+    return f"in {time}{workers}{resumed}, with a peak of {peak} in memory{spilled}"
 
 
 def _counted(number: int, noun: str) -> str:
