@@ -1,10 +1,8 @@
 """A store's itemsets by length and support, and the commonest of them."""
 
-from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from operator import sub
 from typing import NamedTuple
 
 from ssp_engine.analysis.itemsets import count_by_length, list_itemsets
@@ -14,10 +12,9 @@ from ssp_engine.quantities import MAX_COUNT
 from ssp_engine.report.bands import Band, support_bands
 
 # A tree of up to this size is counted whole. In a larger one, counting stops at the band that passes
-# MOST_COUNTED itemsets. Either takes about a second.
+# MOST_COUNTED itemsets. Either takes a few seconds at most.
 WHOLE_TREE_BYTES = 160 << 20
 MOST_COUNTED = 40_000_000
-MOST_MAXIMAL_LISTED = 5_000_000
 MOST_LISTED = 2000
 MOST_ITEMS_SHOWN = 20  # of one itemset
 
@@ -52,59 +49,43 @@ class Census:
 
 
 def take_census(tree: StoredTree) -> Census:
-    total = int(tree.manifest.closed_itemsets)
-    if tree.manifest.maximal:
-        counted = _maximal_by_band(tree, total)
-        return Census(counted, _commonest(tree, ItemsetOptions(kind="maximal")) if counted else [], total)
-    counted = _closed_by_band(tree)
-    return Census(counted, _commonest(tree, _enough_to_list(counted)) if counted else [], total)
+    census = Census(_count_by_band(tree), [], int(tree.manifest.closed_itemsets))
+    # A maximal store takes no threshold, so to find its commonest is to walk all of it.
+    if not census.bands or (tree.manifest.maximal and census.uncounted):
+        return census
+    min_count = None if tree.manifest.maximal else _enough_to_list(census.bands)
+    return replace(census, listed=_commonest(tree, min_count))
 
 
-def _enough_to_list(counted: ByBand) -> ItemsetOptions:
-    """The fewest bands, from the top, that fill the table."""
-    reaching = 0
-    for band, lengths in reversed(counted.items()):
-        reaching += lengths.total() - lengths[1]
-        if reaching >= MOST_LISTED:
-            return ItemsetOptions(min_count=band.least_count)
-    return ItemsetOptions(min_count=min(counted).least_count)
-
-
-def _closed_by_band(tree: StoredTree) -> ByBand:
-    """From the highest band down: a walk at a threshold costs only as much as the itemsets that reach it."""
+def _count_by_band(tree: StoredTree) -> ByBand:
+    """From the highest band down: a walk above a floor costs only as much as the itemsets that reach it."""
     whole = tree.file.offsets[-1] <= WHOLE_TREE_BYTES
     counted: ByBand = {}
     above: Counter[int] = Counter()
     for band in reversed(support_bands(tree.manifest)):
-        query = ItemsetOptions(min_count=band.least_count)
-        reaching = count_by_length(tree, query, MAX_COUNT if whole else MOST_COUNTED)
+        reaching = count_by_length(
+            tree, ItemsetOptions(), MAX_COUNT if whole else MOST_COUNTED, band.least_count
+        )
         if not whole and reaching.total() >= MOST_COUNTED:
             break
-        counted[band], above = reaching - above, reaching
+        if reaching:
+            counted[band], above = reaching - above, reaching
     return dict(reversed(counted.items()))
 
 
-def _maximal_by_band(tree: StoredTree, total: int) -> ByBand:
-    """What is maximal depends on the threshold, so these are listed. Too many for that make one band."""
-    bands, query = support_bands(tree.manifest), ItemsetOptions(kind="maximal")
-    if not bands or tree.file.offsets[-1] > WHOLE_TREE_BYTES:
-        return {}
-    if total > MOST_MAXIMAL_LISTED:
-        return {bands[0]: count_by_length(tree, query, MAX_COUNT)}
-    borders = [band.least_count for band in bands]
-    lengths: list[Counter[int]] = [Counter() for _ in bands]
-    for batch in list_itemsets(tree, query):
-        sizes = map(sub, batch.items.offsets[1:], batch.items.offsets)
-        for (count, size), itemsets in Counter(zip(batch.counts, sizes, strict=True)).items():
-            lengths[bisect_right(borders, count) - 1][size] += itemsets
-    while not lengths[-1]:
-        lengths.pop()
-    return dict(zip(bands, lengths, strict=False))
+def _enough_to_list(counted: ByBand) -> int:
+    """The highest border above which there are enough to fill the table, or else the lowest."""
+    reaching = 0
+    for band, lengths in reversed(counted.items()):
+        reaching += lengths.total() - lengths[1]
+        if reaching >= MOST_LISTED:
+            return band.least_count
+    return min(counted).least_count
 
 
-def _commonest(tree: StoredTree, among: ItemsetOptions) -> list[ListedItemset]:
+def _commonest(tree: StoredTree, min_count: int | None) -> list[ListedItemset]:
     return [
         ListedItemset(count, end - start, batch.items.items[start:end][:MOST_ITEMS_SHOWN].tolist())
-        for batch in list_itemsets(tree, replace(among, min_len=2, top=MOST_LISTED))
+        for batch in list_itemsets(tree, ItemsetOptions(min_count=min_count, min_len=2, top=MOST_LISTED))
         for count, (start, end) in zip(batch.counts, pairwise(batch.items.offsets), strict=True)
     ]

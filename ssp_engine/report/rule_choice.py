@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.analysis.itemsets import count_by_length
@@ -32,7 +33,9 @@ class RuleChoice:
     query: RuleOptions
     raised: bool  # the query's threshold is higher than the one that was asked for
     found: int  # by the query
-    rules: list[Rule]  # all that were found, or the best and an even sample of the rest. By lift, then count
+    rules: list[
+        Rule
+    ]  # all that were found, or the best and an even sample of the rest. The highest lift first
 
 
 def choose_rules(tree: StoredTree, options: ReportOptions) -> RuleChoice | None:
@@ -42,6 +45,9 @@ def choose_rules(tree: StoredTree, options: ReportOptions) -> RuleChoice | None:
     for min_count, max_len in _affordable_limits(tree, asked):
         query = options.rules(min_count, max_len)
         found, rules = _thinned(list_rules(tree, query))
+        # Stable sorts on one number each, the last tiebreak first, take less memory than one on a tuple.
+        rules.sort(key=itemgetter(1))
+        rules.sort(key=itemgetter(0), reverse=True)
         rules.sort(key=lambda rule: rule[0] / (rule[1] * tree.items.counts[rule[2]]), reverse=True)
         choice = RuleChoice(query, min_count > asked, found, rules)
         if found or not choice.raised:
@@ -94,7 +100,7 @@ def _thinned(batches: Iterable[RuleBatch]) -> tuple[int, list[Rule]]:
         for podium in podiums:
             podium.consider(batch)
     best = {rule for podium in podiums for _, rule in podium.heap}
-    return found, sorted([*best, *(rule for rule in sample if rule not in best)], reverse=True)
+    return found, sorted([*best, *(rule for rule in sample if rule not in best)])
 
 
 class _Podium:

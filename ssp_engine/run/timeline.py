@@ -9,7 +9,7 @@ from ssp_engine.memory import MemoryManager
 from ssp_engine.run.record import Record
 
 MOST_SAMPLES = 240  # about one for every four pixels of a chart, in 7 KB
-SHORTEST_GAP = 0.005  # seconds between the samples of one phase. Each costs about 50 µs
+SHORTEST_GAP = 0.02  # seconds between the samples of one phase. Each costs about 0.1 ms
 
 
 class Sample(NamedTuple):

@@ -8,7 +8,14 @@ const FAR_BUDGET = 5; // a budget this many times the peak would flatten the cur
 
 function axis(title, settings) {
   const heading = { text: title, standoff: 10, font: { color: COLOURS.muted } };
-  return { title: heading, gridcolor: COLOURS.grid, zeroline: false, automargin: true, fixedrange: true, ...settings };
+  return {
+    title: heading,
+    gridcolor: COLOURS.grid,
+    zeroline: false,
+    automargin: true,
+    fixedrange: true,
+    ...settings,
+  };
 }
 
 /** The buttons are listed, since Plotly's own choice has one that uploads the chart. */
@@ -23,6 +30,7 @@ function plot(id, traces, layout, buttons = ["toImage"]) {
   const settings = {
     responsive: true,
     displaylogo: false,
+    typesetMath: false, // a name may have dollar signs
     modeBarButtons: [buttons],
     toImageButtonOptions: { filename: id, scale: 2 },
   };
@@ -40,7 +48,9 @@ function roundValues(low, high) {
   for (const steps of [fine, [1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1]]) {
     values = [];
     for (let decade = Math.floor(Math.log10(low)); decade <= Math.log10(high); decade++) {
-      values.push(...steps.map((step) => step * 10 ** decade).filter((value) => low <= value && value <= high));
+      values.push(
+        ...steps.map((step) => step * 10 ** decade).filter((value) => low <= value && value <= high),
+      );
     }
     if (values.length <= 9) break;
   }
@@ -87,13 +97,29 @@ function drawBasketLengths({ basketLengths, longBaskets, commonest }) {
   if (longBaskets) {
     const words = { text: [`over ${last}`], textposition: "outside", constraintext: "none" };
     const hovertext = [hover(longBaskets, `Over ${last} items`)];
-    traces.push(bars({ x: [last + 7], y: [longBaskets], width: 4, marker: { color: COLOURS.warning }, hovertext, ...words }));
+    traces.push(
+      bars({
+        x: [last + 7],
+        y: [longBaskets],
+        width: 4,
+        marker: { color: COLOURS.warning },
+        hovertext,
+        ...words,
+      }),
+    );
   }
   return plot("baskets-chart", traces, {
     height: Math.max(300, 80 + 19 * commonest.length),
     barmode: "overlay",
-    xaxis: axis("Items in the basket", { showgrid: false, range: [-0.6, longBaskets ? last + 14 : last + 0.6], dtick: last < 12 ? 1 : undefined }),
-    yaxis: axis("Baskets", { tickformat: ",d", dtick: Math.max(...basketLengths, longBaskets) < 10 ? 1 : undefined }),
+    xaxis: axis("Items in the basket", {
+      showgrid: false,
+      range: [-0.6, longBaskets ? last + 14 : last + 0.6],
+      dtick: last < 12 ? 1 : undefined,
+    }),
+    yaxis: axis("Baskets", {
+      tickformat: ",d",
+      dtick: Math.max(...basketLengths, longBaskets) < 10 ? 1 : undefined,
+    }),
   });
 }
 
@@ -122,14 +148,17 @@ function memoryAreas(timeline, x, y) {
     const area = areas.at(-1);
     area.x.push(x(sample));
     area.y.push(y(sample.used));
-    area.hovertext.push(`${threeDigits(sample.used / MIB)} MiB of ${whole(Math.round(sample.budget / MIB))} MiB, ${sample.phase}`);
+    area.hovertext.push(
+      `${threeDigits(sample.used / MIB)} MiB of ${whole(Math.round(sample.budget / MIB))} MiB, ${sample.phase}`,
+    );
   });
   return areas;
 }
 
 function drawMemory({ timeline }) {
   const end = timeline.at(-1);
-  const [unit, seconds] = end.seconds > 7200 ? ["Hours", 3600] : end.seconds > 180 ? ["Minutes", 60] : ["Seconds", 1];
+  const [unit, seconds] =
+    end.seconds > 7200 ? ["Hours", 3600] : end.seconds > 180 ? ["Minutes", 60] : ["Seconds", 1];
   const x = (sample) => sample.seconds / seconds;
   const y = (bytes) => bytes / MIB;
   const peak = Math.max(...timeline.map((sample) => sample.used));
@@ -141,20 +170,33 @@ function drawMemory({ timeline }) {
     const points = { x: [0, ...timeline.map(x)], y: [budgets[0], ...budgets].map(y) };
     traces.push({ name: "budget", mode: "lines", line, hoverinfo: "skip", ...points });
   }
-  const fullest = timeline.reduce((most, each) => (each.used / each.budget > most.used / most.budget ? each : most));
+  const fullest = timeline.reduce((most, each) =>
+    each.used / each.budget > most.used / most.budget ? each : most,
+  );
   byId("memory-note").textContent =
     `The run took at most ${percent(fullest.used / fullest.budget)} of its budget of ` +
     `${whole(Math.round(y(fullest.budget)))} MiB${near.length ? "" : ", which lies far above the chart"}.` +
     (end.attempt ? " Dotted lines mark where it resumed." : "");
   const stops = timeline.filter((sample, place) => timeline[place + 1]?.attempt > sample.attempt).map(x);
-  const dotted = { type: "line", yref: "paper", y0: 0, y1: 1, line: { color: COLOURS.muted, dash: "dot", width: 1 } };
+  const dotted = {
+    type: "line",
+    yref: "paper",
+    y0: 0,
+    y1: 1,
+    line: { color: COLOURS.muted, dash: "dot", width: 1 },
+  };
   return plot("memory-chart", traces, {
     height: 300,
     showlegend: true,
     hovermode: "x",
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
     shapes: stops.map((stop) => ({ ...dotted, x0: stop, x1: stop })),
-    xaxis: axis(`${unit} of running`, { range: [0, x(end)], showgrid: false, ticks: "outside", tickcolor: COLOURS.grid }),
+    xaxis: axis(`${unit} of running`, {
+      range: [0, x(end)],
+      showgrid: false,
+      ticks: "outside",
+      tickcolor: COLOURS.grid,
+    }),
     yaxis: axis("Memory (MiB)", { range: [0, 1.1 * y(Math.max(peak, ...near))] }),
   });
 }

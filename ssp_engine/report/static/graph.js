@@ -3,6 +3,7 @@
 const GRAPH_RULES = 12;
 const RULES_PER_ITEM = 8; // as many as fit around its label
 const LABEL_LETTERS = 18; // in a line
+const LEAST_WIDTH = 860; // as in report.css. A hidden frame has no width at all
 const DOT_SIZE = 36; // pixels
 const LINK_COLOUR = "#9aa6b4";
 const twoDigits = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 }).format;
@@ -34,7 +35,9 @@ function labelLines(name) {
   const text = shortened(name, 2 * LABEL_LETTERS + 4);
   const blanks = [...text.matchAll(/ /g)].map((match) => match.index);
   if (text.length <= LABEL_LETTERS || !blanks.length) return [text];
-  const [cut] = blanks.sort((one, other) => Math.abs(2 * one - text.length) - Math.abs(2 * other - text.length));
+  const [cut] = blanks.sort(
+    (one, other) => Math.abs(2 * one - text.length) - Math.abs(2 * other - text.length),
+  );
   return [text.slice(0, cut), text.slice(cut + 1)];
 }
 
@@ -47,7 +50,12 @@ function graphNodes(rules) {
     labels.set(item, { item, lines, width, height: 8 + 15.5 * lines.length, neighbours: [] });
   }
   const dots = rules.map((rule) => {
-    const dot = { rule, width: DOT_SIZE, height: DOT_SIZE, neighbours: rule.all.map((item) => labels.get(item)) };
+    const dot = {
+      rule,
+      width: DOT_SIZE,
+      height: DOT_SIZE,
+      neighbours: rule.all.map((item) => labels.get(item)),
+    };
     for (const label of dot.neighbours) label.neighbours.push(dot);
     return dot;
   });
@@ -68,7 +76,10 @@ function arrowFrom(dot) {
 }
 
 function labelOf({ x, y, lines, item }) {
-  const words = { text: lines.map(plotText).join("<br>"), hovertext: `${plotText(item.name)}<br>${counted(item.count, "basket")}` };
+  const words = {
+    text: lines.map(plotText).join("<br>"),
+    hovertext: `${plotText(item.name)}<br>${counted(item.count, "basket")}`,
+  };
   return { x, y, ...words, showarrow: false, bgcolor: "#e6eef7", borderpad: 3, captureevents: true };
 }
 
@@ -78,10 +89,18 @@ async function drawGraph(ranked, ranking, termCount, onItemClick) {
   const [measure, dotText] = DOT_TEXTS[ranking];
   byId("graph-measure").textContent = measure;
   const { labels, dots } = graphNodes(rules);
-  const { width, height } = arrange([...dots, ...labels], graph.clientWidth);
+  const { width, height } = arrange([...dots, ...labels], Math.max(graph.clientWidth, LEAST_WIDTH));
   const ends = dots.flatMap((dot) => dot.neighbours.slice(0, -1).flatMap((label) => [label, dot, {}]));
-  const places = (nodes) => ({ x: nodes.map((node) => node.x ?? null), y: nodes.map((node) => node.y ?? null) });
-  const links = { ...places(ends), mode: "lines", line: { color: LINK_COLOUR, width: 1.3 }, hoverinfo: "skip" };
+  const places = (nodes) => ({
+    x: nodes.map((node) => node.x ?? null),
+    y: nodes.map((node) => node.y ?? null),
+  });
+  const links = {
+    ...places(ends),
+    mode: "lines",
+    line: { color: LINK_COLOUR, width: 1.3 },
+    hoverinfo: "skip",
+  };
   const points = {
     ...places(dots),
     mode: "markers+text",

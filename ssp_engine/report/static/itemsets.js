@@ -18,7 +18,9 @@ function sizeColumns(bands) {
 }
 
 function bandLabel(band, next) {
-  return next ? `${threeDigits(100 * band.support)}–${percent(next.support)}` : `${percent(band.support)} or more`;
+  return next
+    ? `${threeDigits(100 * band.support)}–${percent(next.support)}`
+    : `${percent(band.support)} or more`;
 }
 
 function cellHover(itemsets, column, band, next) {
@@ -30,7 +32,8 @@ function drawCensus({ bands }) {
   const columns = sizeColumns(bands);
   const places = [...columns.keys()];
   const written = columns.length > 14 ? compact : whole;
-  const grid = (cell) => bands.map((band, row) => columns.map((column) => cell(column.cells[row], column, band, bands[row + 1])));
+  const grid = (cell) =>
+    bands.map((band, row) => columns.map((column) => cell(column.cells[row], column, band, bands[row + 1])));
   const totals = columns.map((column) => sum(column.cells));
   const above = bars({
     x: places,
@@ -51,7 +54,11 @@ function drawCensus({ bands }) {
     hovertext: grid(cellHover),
     hoverinfo: "text",
     hoverongaps: false,
-    colorscale: [[0, "#eef4fa"], [0.6, "#9cc2e5"], [1, "#1c5489"]],
+    colorscale: [
+      [0, "#eef4fa"],
+      [0.6, "#9cc2e5"],
+      [1, "#1c5489"],
+    ],
     showscale: false,
     xgap: 2,
     ygap: 2,
@@ -59,13 +66,24 @@ function drawCensus({ bands }) {
   const [top, bottom] = [150, 26 * bands.length];
   const border = bottom / (top + bottom);
   const labels = bands.map((band, row) => bandLabel(band, bands[row + 1]));
-  const ticks = (texts) => ({ tickvals: [...texts.keys()], ticktext: texts, showgrid: false, ticks: "", ticklabelstandoff: 6 });
+  const ticks = (texts) => ({
+    tickvals: [...texts.keys()],
+    ticktext: texts,
+    showgrid: false,
+    ticks: "",
+    ticklabelstandoff: 6,
+  });
   return plot("itemsets-chart", [above, below], {
     height: top + bottom + 80,
     bargap: 0.12,
     xaxis: axis("Items in the itemset", ticks(columns.map((column) => column.label))),
     yaxis: axis("Support", { ...ticks(labels), domain: [0, border] }),
-    yaxis2: axis("All", { domain: [border + 0.03, 1], showgrid: false, showticklabels: false, range: [0, 1.15 * Math.max(...totals)] }),
+    yaxis2: axis("All", {
+      domain: [border + 0.03, 1],
+      showgrid: false,
+      showticklabels: false,
+      range: [0, 1.15 * Math.max(...totals)],
+    }),
   });
 }
 
@@ -73,7 +91,10 @@ function showItemsets({ itemsets, items, transactions }) {
   const rows = itemsets.map(([count, size, numbers]) => {
     return { count, size, support: count / transactions, shown: numbers.map((number) => items.get(number)) };
   });
-  const cell = (row) => [...chips(row.shown), row.size > row.shown.length ? `and ${whole(row.size - row.shown.length)} more` : ""];
+  const cell = (row) => [
+    ...chips(row.shown),
+    row.size > row.shown.length ? `and ${whole(row.size - row.shown.length)} more` : "",
+  ];
   const columns = [
     itemsColumn("Items", "shown", cell),
     figureColumn("Size", "size", whole),

@@ -50,9 +50,12 @@ function settle(node, steps) {
 function turn(nodes, wanted) {
   const [midX, midY] = ["x", "y"].map((side) => sum(nodes.map((node) => node[side])) / nodes.length);
   const offsets = nodes.map((node) => [node.x - midX, node.y - midY]);
-  const longest = Math.atan2(2 * sum(offsets.map(([x, y]) => x * y)), sum(offsets.map(([x, y]) => x * x - y * y))) / 2;
+  const longest =
+    Math.atan2(2 * sum(offsets.map(([x, y]) => x * y)), sum(offsets.map(([x, y]) => x * x - y * y))) / 2;
   const [cos, sin] = [Math.cos(wanted - longest), Math.sin(wanted - longest)];
-  offsets.forEach(([x, y], place) => Object.assign(nodes[place], { x: x * cos - y * sin, y: x * sin + y * cos }));
+  offsets.forEach(([x, y], place) =>
+    Object.assign(nodes[place], { x: x * cos - y * sin, y: x * sin + y * cos }),
+  );
 }
 
 /** Pushes overlapping boxes apart, the shorter way. */

@@ -33,7 +33,10 @@ async function main() {
   document.head.append(element("script", { text: plotly }));
   const figures = JSON.parse(text);
   figures.items = new Map(
-    figures.items.map(([number, name, count]) => [number, { number, name, count, folded: name.toLowerCase() }]),
+    figures.items.map(([number, name, count]) => [
+      number,
+      { number, name, count, folded: name.toLowerCase() },
+    ]),
   );
   for (const [id, fill] of Object.entries(PARTS)) {
     if (!byId(id)) continue;

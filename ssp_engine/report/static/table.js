@@ -10,7 +10,13 @@ function figureColumn(title, field, format) {
 }
 
 function itemsColumn(title, field, cell = (row) => chips(row[field])) {
-  return { title, field, className: "", key: (row) => row[field].map((item) => item.folded).join("\0"), cell };
+  return {
+    title,
+    field,
+    className: "",
+    key: (row) => row[field].map((item) => item.folded).join("\0"),
+    cell,
+  };
 }
 
 class Table {
@@ -34,7 +40,8 @@ class Table {
   /** With a `field` it sorts by that, highest first. Otherwise the reader's choice of order stays. */
   show(rows, field) {
     this.given = rows;
-    if (field) Object.assign(this, { sorted: this.columns.find((column) => column.field === field), sign: -1 });
+    if (field)
+      Object.assign(this, { sorted: this.columns.find((column) => column.field === field), sign: -1 });
     this.sort();
   }
 
@@ -50,7 +57,8 @@ class Table {
     this.rows = keyed.map(([, row]) => row);
     this.start = 0;
     this.columns.forEach((column, place) => {
-      this.headings[place].ariaSort = column !== this.sorted ? null : this.sign < 0 ? "descending" : "ascending";
+      this.headings[place].ariaSort =
+        column !== this.sorted ? null : this.sign < 0 ? "descending" : "ascending";
     });
     this.draw();
   }
@@ -62,7 +70,8 @@ class Table {
 
   draw() {
     const page = this.rows.slice(this.start, this.start + PAGE_ROWS);
-    const cells = (row) => this.columns.map((column) => element("td", { className: column.className }, ...column.cell(row)));
+    const cells = (row) =>
+      this.columns.map((column) => element("td", { className: column.className }, ...column.cell(row)));
     this.body.replaceChildren(...page.map((row) => element("tr", {}, ...cells(row))));
     const end = this.start + page.length;
     this.place.textContent = page.length

@@ -3,7 +3,8 @@
 const whole = new Intl.NumberFormat("en").format;
 const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
-const paddedDigits = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 }).format;
+const paddedDigits = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 })
+  .format;
 const percent = (share) => `${threeDigits(100 * share)}%`;
 const paddedPercent = (share) => `${paddedDigits(100 * share)}%`;
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -34,7 +35,11 @@ function plotText(text) {
 function searchTerms(text) {
   const typed = text.trim();
   if (/^".+"$/.test(typed) && !/"\s*,\s*"/.test(typed)) return [(item) => item.name === typed.slice(1, -1)];
-  const parts = typed.toLowerCase().split(",").map((part) => part.trim()).filter(Boolean);
+  const parts = typed
+    .toLowerCase()
+    .split(",")
+    .map((part) => part.trim())
+    .filter(Boolean);
   return parts.map((part) =>
     /^".+"$/.test(part) ? (item) => item.folded === part.slice(1, -1) : (item) => item.folded.includes(part),
   );
