@@ -23,6 +23,7 @@ from ssp_engine.store_info import TIMELINE_KEY
 if TYPE_CHECKING:
     from ssp_engine.store import Store
 
+NAMELESS = "store.ssp"  # as a temporary store is
 PURPOSE = "making a report"
 CHOICE_MEMORY = 15 * MIB  # the chosen rules and itemsets, at their most
 TEXT_MEMORY = 9 * MIB  # the page as it is put together, but for the items' names
@@ -61,7 +62,7 @@ def make_report(store: "Store", output: Target | None, keywords: dict[str, Any])
     options = ReportOptions(**keywords)
     _check_name(output)
     tree, name = store.tree, store.path.resolve().name
-    title = shown_name(options.title or name.removesuffix(".ssp"))
+    title = shown_name(options.title or ("Basket report" if name == NAMELESS else name.removesuffix(".ssp")))
     tree.memory.require(CHOICE_MEMORY + TEXT_MEMORY + MIB + import_cost(), PURPOSE)
     with tree.memory.reserve(CHOICE_MEMORY, PURPOSE):
         census = take_census(tree)
