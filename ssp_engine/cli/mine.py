@@ -2,20 +2,27 @@
 
 import re
 import resource
+import sys
 from argparse import Namespace
+from dataclasses import fields
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
 from ssp_engine.cli.messages import explained
 from ssp_engine.cli.signals import stopping
-from ssp_engine.errors import DiskLimitError, SspError, StoppedError
+from ssp_engine.errors import DiskLimitError, SspError, StoppedError, UsageError
 from ssp_engine.memory import KIB
 from ssp_engine.run.mining import Run
-from ssp_engine.run.options import REQUEST_OPTIONS, Request
+from ssp_engine.run.options import REQUEST_OPTIONS, Request, RunOptions, Threshold
 from ssp_engine.run.progress import reporter_for
 from ssp_engine.run.summary import conclude
 
-TITLES = ["threshold (give one)", "the run", "the search", "the input"]
+TITLES = [
+    "the threshold (give one, or none to see what each would cost)",
+    "the run",
+    "the search",
+    "the input",
+]
 
 
 class CommandRun(Run):
@@ -57,6 +64,8 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if all(getattr(arguments, each.name) is None for each in fields(Threshold)):
+        _plan_instead(arguments)
     request = Request.of(lambda options: options_from(arguments, options))
     reporter = reporter_for(request.run.progress or "auto", quiet=request.run.quiet)
     mining = CommandRun(arguments.inputs, request, memory_from(arguments), reporter)
@@ -67,3 +76,13 @@ def run(arguments: Namespace) -> int:
         return mining.report(error)
     conclude(finished, reporter, suggest_commands=True)
     return 0
+
+
+def _plan_instead(arguments: Namespace) -> None:
+    """Unless a program is listening. It gets the plain error of a missing threshold."""
+    if not arguments.quiet and options_from(arguments, RunOptions).progress != "json":
+        from ssp_engine.cli.plan import show_plan_for_mining
+
+        show_plan_for_mining(arguments)
+        sys.stdout.flush()
+        raise UsageError("Nothing was mined. Give one threshold: --min-support, --min-count or --top.")

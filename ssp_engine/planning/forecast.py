@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ssp_engine.coded_input import CodedInput
-from ssp_engine.memory import MemoryManager
+from ssp_engine.memory import MemoryManager, machine
 from ssp_engine.memory.manager import MARGIN
 from ssp_engine.planning.estimate import DEEP_POWERS, estimate_from
 from ssp_engine.planning.sounding import Care, Sounding, sound
@@ -19,9 +19,8 @@ ERROR = 0.05
 
 
 class Forecast(NamedTuple):
-    work_before: (
-        "array[float] | None"  # for each rank of the root and the end, the seconds of one core before it
-    )
+    work_before: "array[float] | None"  # the work before each rank of the root, and then all of it
+    seconds: float | None  # for all of the mining, unless only a lower bound is known
     store_bytes: float  # the low end of the estimate's range
 
 
@@ -33,10 +32,10 @@ def forecast(
     own = replace(resources, memory=MemoryManager(room + MARGIN + spill.RESIDENT_COST), threads=1)
     sounding = sound(coded, options, own, Care(seconds, ERROR, math.inf, may_deliver=False))
     estimate = estimate_from(sounding, coded, options, own, 0)
-    is_telling = sounding.total.whole and sounding.strips
-    return Forecast(
-        _work_before(sounding, len(coded.frequent)) if is_telling else None, estimate.store_bytes_range.low
-    )
+    work = _work_before(sounding, len(coded.frequent)) if sounding.total.whole and sounding.strips else None
+    cores = min(resources.threads, machine.available_cores())
+    expected = work[-1] / cores if work and not estimate.lower_bound else None
+    return Forecast(work, expected, estimate.store_bytes_range.low)
 
 
 def _work_before(sounding: Sounding, width: int) -> "array[float]":

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 
+from ssp_engine import readers
 from ssp_engine.analysis.itemsets import count_itemsets
 from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.cfp_tree.stored_tree import StoredTree
@@ -38,20 +39,35 @@ LARGE_LOAD, SAMPLE_LOAD, LEAST_SAMPLE_COUNT = 48 * MIB, 8 * MIB, 8
 
 @contextmanager
 def at_top(
-    coded: CodedInput, top: int, min_len: int, options: SearchOptions, resources: Resources
+    baskets: readers.Input, top: int, min_len: int, options: SearchOptions, resources: Resources
 ) -> Iterator[CodedInput]:
-    """The input as if it had been read at the threshold that keeps the top itemsets and their ties."""
+    """The input as if it had been read at the threshold that keeps the top itemsets and their ties.
+
+    It is read once, with all its items. Only where memory cannot hold their names, and the threshold then
+    proves to lie among the rare ones that were dropped, is it read again.
+    """
+    coded = readers.read_input(baskets, lambda _: None, resources)
     if min_len > max(1, longest := coded.summary["longest_basket"]):
         raise UsageError(f"No basket has {min_len:,} items: the longest has {longest:,}. Lower --min-len.")
-    min_count = _Descent(coded, top, min_len, options, resources).threshold()
-    if min_count is None and coded.min_count > 1:
-        shutil.rmtree(resources.scratch)  # the input must be read again
-        raise UsageError(
-            f"--top {top} goes below a count of {coded.min_count:,}, where the items are too many for the "
-            "memory budget. Give a smaller --top, more --memory, or a --min-count in place of --top."
-        )
-    with raised(coded, min_count or 1, resources) as chosen:
+    while (
+        not (found := _Descent(coded, top, min_len, options, resources).threshold()) and coded.min_count > 1
+    ):
+        if baskets.size is None:
+            shutil.rmtree(resources.scratch)  # so that no later attempt takes up this reading
+            raise UsageError(
+                f"--top {top} goes below a count of {coded.min_count:,}, where the items are too many for "
+                "the memory budget. Give a smaller --top or more --memory, or give the input as a file."
+            )
+        coded = _read_again(baskets, (coded.min_count + 2) // 3, resources)
+    with raised(coded, found or 1, resources) as chosen:
         yield chosen
+
+
+def _read_again(baskets: readers.Input, min_count: int, resources: Resources) -> CodedInput:
+    resources.control.note(f"The top itemsets reach down to rare items, so reading again at {min_count:,}.")
+    baskets.close()
+    resources.disk.refund(resources.disk.used)
+    return readers.read_input(baskets, lambda _: min_count, resources)
 
 
 @dataclass
@@ -162,11 +178,9 @@ class _Descent:
             )
         growth = min(MOST_GROWTH, max(LEAST_GROWTH, 1.5 * self._top / max(1, found)))
         aim = max(int(state.trial * growth ** (-1 / power)), state.trial // 4)
-        if state.too_low < state.trial:
-            aim = max(aim, (state.too_low + state.trial) // 2 * bool(state.too_low))
-        return _State(
-            max(self._coded.min_count, min(aim, state.trial - 1)), state.trial, itemsets, state.too_low
-        )
+        too_low = state.too_low if state.too_low < state.trial else 0
+        aim = max(aim, (too_low + state.trial) // 2 if too_low else 0, self._coded.min_count)
+        return _State(min(aim, state.trial - 1), state.trial, itemsets, too_low)
 
 
 def _log_ratio(higher: int, lower: int) -> float:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.errors import SspError
-from ssp_engine.memory import MIB, machine
+from ssp_engine.memory import MIB
 from ssp_engine.quantities import format_size
 from ssp_engine.resources import Resources
 from ssp_engine.run.progress import Reporter
@@ -22,8 +22,8 @@ from ssp_engine.search import SearchOptions
 # A forecast comes after so many seconds of mining, then ever more rarely. It takes a share of those seconds.
 FIRST_SECONDS = 3.0
 SPACING = 4
-TIME_SHARE = 0.04
-LEAST_SECONDS, MOST_SECONDS = 0.15, 5.0
+TIME_SHARE = 0.05
+LEAST_SECONDS, MOST_SECONDS = 0.2, 5.0
 MEMORY_SHARE = 0.15  # waiting rows can always give this much
 LEAST_MEMORY, MOST_MEMORY = 10 * MIB, 256 * MIB
 ALARMING_SHARE = 0.05  # of the disk's room. A tree that has taken this much gets its first forecast at once
@@ -64,7 +64,7 @@ class _Foresight:
         self._began: float | None = None  # to mine
         self._last = 0.0  # the seconds of mining at the last forecast
         self._store_bytes = 0.0
-        self._is_weighed = self._has_warned = self._has_ended = False
+        self._has_warned = self._has_ended = False
         self._call_off = lambda: None
 
     def end(self) -> None:
@@ -82,7 +82,11 @@ class _Foresight:
         if is_alarming or seconds >= max(FIRST_SECONDS, SPACING * self._last):
             self._last = seconds
             self._forecast(min(MOST_SECONDS, max(LEAST_SECONDS, TIME_SHARE * seconds)))
-        elif self._is_weighed and status.fraction >= TELLING_FRACTION and seconds >= TELLING_SECONDS:
+        elif (
+            status.fraction >= TELLING_FRACTION
+            and seconds >= TELLING_SECONDS
+            and self._resources.control.work_before
+        ):
             self._store_bytes = written * (1 + CAUTION * (1 / status.fraction - 1))
         if self._store_bytes > room and not self._has_warned:
             self._has_warned = True
@@ -115,11 +119,10 @@ class _Foresight:
                     if self._has_ended:
                         return
                     resources = replace(self._resources, control=control)
-                    work_before, self._store_bytes = forecast(
-                        self._coded, self._options, resources, room, seconds
-                    )
+                    found = forecast(self._coded, self._options, resources, room, seconds)
             finally:
                 released.set()
-            if work_before and work_before[-1]:
-                self._resources.control.work_before, self._is_weighed = work_before, True
-                self._reporter.expect(work_before[-1] / min(resources.threads, machine.available_cores()))
+            self._store_bytes = found.store_bytes
+            if found.work_before and found.work_before[-1]:
+                self._resources.control.work_before = found.work_before
+                self._reporter.expect(found.seconds)

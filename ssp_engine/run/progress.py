@@ -16,7 +16,8 @@ BAR_AFTER_SECONDS = 0.7  # a shorter run never imports tqdm
 BAR_MEMORY = 6 * MIB  # tqdm and what it imports
 ESTIMATE_AFTER_SECONDS = 0.5  # of a phase
 # A forecast of the time counts for as much as the measured rate does after this share of the work.
-FORECAST_WEIGHT = 0.02
+FORECAST_WEIGHT = 0.15
+NEXT_TO_NOTHING = 0.01
 
 
 class Status(NamedTuple):
@@ -63,10 +64,11 @@ class Reporter:
     def is_heard(self) -> bool:
         return self._on_status is not None or type(self) is not Reporter
 
-    def expect(self, seconds: float) -> None:
-        """Takes a forecast for all of the mining. Its fractions change with it, so the rate starts afresh."""
+    def expect(self, seconds: float | None) -> None:
+        """Takes a forecast for all of the mining. Fractions change with it, so only a start at 0 holds."""
         self._expected_seconds = seconds
-        self._origins.pop("mining", None)
+        if self._origins.get("mining", (0, 0))[1] > NEXT_TO_NOTHING:
+            del self._origins["mining"]
 
     def update(self, progress: Progress) -> None:
         self._latest = progress
