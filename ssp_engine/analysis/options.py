@@ -24,7 +24,7 @@ def _parse_confidence(value: Any) -> Fraction:
 def refuse_if_maximal(manifest: Manifest, wanted: str) -> None:
     if manifest.maximal:
         raise UsageError(
-            f"The store was mined with --maximal and holds only the maximal itemsets, so it cannot tell "
+            f"The store was mined with --maximal and holds only the maximal itemsets, so it cannot give "
             f"{wanted}. Mine again without --maximal."
         )
 

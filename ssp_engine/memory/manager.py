@@ -24,6 +24,8 @@ PRESSURE_FLOOR = 64 * MIB
 # Pressure never takes the working room below this, so that a run always goes on.
 PRESSURE_MIN_ROOM = 48 * MIB
 HUGE_PAGE = 2 * MIB
+# Before a buffer of this size goes, the resident size is measured, so that no peak is missed.
+NOTICEABLE = 512 * KIB
 
 Reclaimer = Callable[[int], int]  # asked for a number of bytes; returns how many it freed
 
@@ -220,7 +222,8 @@ class Buffer(Reservation):
 
     def release(self) -> None:
         if self._mapping is not None:
-            self._manager.reconcile()
+            if self.size >= NOTICEABLE:
+                self._manager.reconcile()
             # A view that is still around keeps the addresses, but not the pages.
             self._mapping.madvise(mmap.MADV_DONTNEED)
             self._mapping = None

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ssp_engine.kernels import parse
+from ssp_engine.memory import MIB
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.plan import MARK, Chunk
 from ssp_engine.readers.rows import (
@@ -11,6 +13,7 @@ from ssp_engine.readers.rows import (
     ORIGIN,
     Projection,
     RowText,
+    UnfitValue,
     item_types,
     note_item_types,
     sample_of,
@@ -19,6 +22,10 @@ from ssp_engine.readers.rows import (
 from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS
 
 _LIST_CELLS = 32  # what a list is taken to hold, in sizing slices
+# A slice that is factored has this many cells, or more if the budget is ample, as each has its fixed costs.
+_FACTORED_CELLS = 2 * BATCH_CELLS
+_MOST_FACTORED_SLICES = 16  # taken as one
+_AMPLE_MEMORY = 64 * MIB  # for each of those
 
 
 class _Frame:
@@ -38,9 +45,12 @@ class _Frame:
             return list(part.to_numpy(dtype=object, na_value=None).T.tolist())
         return [column.to_numpy(dtype=object, na_value=None).tolist() for _, column in part.items()]
 
+    def head(self, count: int) -> list[list[Any]]:
+        return self.values(self.frame.iloc[:count] if self.is_pandas else self.frame[:count])
+
     def are_numbers(self, columns: list[int]) -> bool:
         kinds = list(self.frame.dtypes)
-        names = {str(kinds[index]).lower().removeprefix("sparse[") for index in columns}
+        names = {str(kind).lower().removeprefix("sparse[") for kind in {kinds[index] for index in columns}}
         return all(
             name.startswith(("bool", "int8", "int16", "int32", "int64", "uint", "float")) for name in names
         )
@@ -57,7 +67,7 @@ def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
     frame, labels = _Frame(source), list(source.columns)
     context.space.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
     count = max(3, min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(labels))))
-    head = frame.values(frame.part(slice(count), list(range(len(labels)))))
+    head = frame.head(count)
     sample = sample_of(ORIGIN, list(zip(*head, strict=True)), list(map(text_of, labels)))
     sample = sample._replace(
         numbered=item_types(labels) == {int} and not any(type(x) is tuple for x in labels)
@@ -77,10 +87,41 @@ def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
             names = [shape.names[index] for index in columns]
             yield from marked_chunks(lambda rows: frame.marks(frame.part(rows, columns)), len(source), names)
             return
-    text = RowText(ORIGIN, projection.plan, spreads=projection.has_lists)
+    if frame.is_pandas and not projection.has_lists and len(columns) <= _LIST_CELLS:
+        yield from _factored_chunks(frame, projection, context)
+    else:
+        yield from _plain_chunks(frame, range(len(source)), projection, context)
+
+
+def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: Context) -> Iterator[Chunk]:
+    columns = projection.columns
+    text = RowText(ORIGIN, projection.plan, first_row=rows.start + 1, spreads=projection.has_lists)
     step = max(64, 2 * BATCH_CELLS // (len(columns) + _LIST_CELLS * projection.has_lists))
-    for start in range(0, len(source), step):
-        values = frame.values(frame.part(slice(start, start + step), columns))
+    for start in rows[::step]:
+        values = frame.values(frame.part(slice(start, min(start + step, rows.stop)), columns))
         for index in projection.item_columns:
             note_item_types(context, item_types(values[columns.index(index)]))
-        yield from text.chunks(zip(*values, strict=True), lambda done: done / len(source))
+        yield from text.chunks(zip(*values, strict=True), lambda done: done / len(frame.frame))
+
+
+def _factored_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
+    from ssp_engine.readers.factors import FactoredRows, factor_of
+
+    memory, total = context.resources.memory, len(frame.frame)
+    slices = max(1, min(_MOST_FACTORED_SLICES, memory.available // _AMPLE_MEMORY))
+    context.space.enter_context(memory.reserve((slices - 1) * BATCH_BYTES, "reading"))
+    arrays = {index: frame.frame.iloc[:, index].array for index in projection.columns}
+    step = slices * _FACTORED_CELLS // len(arrays)
+    for done in range(0, total, step):
+        rows = range(done, min(done + step, total))
+        factors = {index: factor_of(array[rows.start : rows.stop]) for index, array in arrays.items()}
+        try:
+            factored = FactoredRows(list(factors.values()))
+        except (UnfitValue, parse.Fault):
+            yield from _plain_chunks(frame, rows, projection, context)  # which finds the row to blame
+            continue
+        for index in projection.item_columns:
+            note_item_types(context, item_types(factors[index].values))
+        for text, size, count in factored.texts(0, len(rows)):
+            first, done = done + 1, done + count
+            yield Chunk(text, 0, size, projection.plan, ORIGIN, first, done, done / total)

@@ -54,12 +54,28 @@ def marked_chunks(slice_of: Callable[[slice], Any], count: int, names: Sequence[
     def baskets() -> Iterator[list[object]]:
         # Slicing a frame costs by the column, so a wide one is sliced less often than it is converted.
         for start in range(0, count, 8 * step):
-            present = numpy.asarray(slice_of(slice(start, start + 8 * step))) > 0
-            for first in range(0, len(present), step):
-                rows = present[first : first + step]
-                yield from _cut(items[rows.nonzero()[1]].tolist(), [0, *rows.sum(axis=1).cumsum().tolist()])
+            marks = numpy.asarray(slice_of(slice(start, start + 8 * step)))
+            present = marks if marks.dtype == bool else marks > 0
+            # A few marks in many cells are found fastest all at once, and many must be taken in parts.
+            part = len(present) if numpy.count_nonzero(present) <= _DENSE_CELLS // 2 else step
+            for first in range(0, len(present), part):
+                columns, ends = _marks_by_row(present[first : first + part])
+                yield from _cut(items[columns].tolist(), [0, *ends.tolist()])
 
     return RowText(ORIGIN, _PLAN).chunks(baskets(), lambda done: done / count)
+
+
+def _marks_by_row(present: Any) -> tuple[Any, Any]:
+    """The marked columns, row after row, and where each row's end. The cells are read as they lie."""
+    import numpy
+
+    height, width = present.shape
+    if present.strides[0] >= present.strides[1]:
+        rows, columns = divmod(numpy.flatnonzero(present), width)
+    else:
+        columns, rows = divmod(numpy.flatnonzero(present.T), height)
+        columns = columns[rows.astype(numpy.min_scalar_type(height)).argsort(kind="stable")]
+    return columns, numpy.bincount(rows, minlength=height).cumsum()
 
 
 def _sparse_baskets(matrix: Any) -> Iterator[list[object]]:

@@ -22,6 +22,18 @@ from ssp_engine.readers.rows import (
     take_sample,
 )
 
+# Coding this many baskets on a second thread gains about what that thread costs.
+_ROWS_PER_THREAD = 20_000
+
+
+def threads_for(source: Any) -> int:
+    """One writes text, which needs the GIL, while another codes it. A cursor may insist on its own thread."""
+    if isinstance(source, list | tuple):
+        is_plain = bool(source) and isinstance(source[0], list | tuple | set | frozenset)
+    else:
+        is_plain = hasattr(source, "iloc")
+    return 2 if is_plain and len(source) >= _ROWS_PER_THREAD else 1
+
 
 def object_chunks(source: Any, context: Context) -> Iterator[Chunk]:
     library = type(source).__module__.partition(".")[0]

@@ -3,10 +3,13 @@
 A frame is booked as it grows, so that one too large for the budget is an error and not a crash.
 """
 
-from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing, nullcontext
+import gc
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from typing import Any
 
+from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.memory import MIB
@@ -17,14 +20,27 @@ from ssp_engine.results.libraries import library
 Query = Callable[..., Generator[Any, None, None]]  # a result's `batches`
 
 PURPOSE = "the whole result at once (narrow the query, or iterate over it, or write it to a file)"
-# A Python list with its place in two columns, and each item's place in it.
+# A Python list with its place in two columns, and each item's place in it and in its batch.
 LIST_BYTES = 96
-LIST_ITEM_BYTES = 8
+LIST_ITEM_BYTES = 12
+BATCH_ROW_BYTES = 40
 # What a thread's Arrow batches may take while they wait their turn, beyond what the search books for them.
 WAITING_BATCHES = 16 * MIB
 # Arrow's objects cost as much as the rows of a usual batch, so batches are larger where there is room.
 LARGE_SCALE = 4
 ROOM_FOR_LARGE = 1024 * MIB
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While many containers are made, none of them garbage, looking for cycles would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def to_arrow(
@@ -49,6 +65,13 @@ def to_polars(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     return polars.from_arrow(to_arrow(tree, columns, batches, copies=4), rechunk=False)
 
 
+def to_arrow_backed(tree: StoredTree, columns: Columns, batches: Query) -> Any:
+    pandas = library("pandas", "a pandas frame", tree.memory)
+    table = to_arrow(tree, columns, batches)
+    wrapped = map(pandas.arrays.ArrowExtensionArray, table.columns)
+    return pandas.DataFrame(dict(zip(columns.names, wrapped, strict=True)), copy=False)
+
+
 def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     pandas = library("pandas", "a pandas frame", tree.memory)
     import numpy
@@ -57,13 +80,19 @@ def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     items: dict[str, list[Any]] = {name: [] for name in columns.of_items}
     figures = {name: bytearray() for name in columns.names if name not in items}
     with tree.memory.reserve(0, PURPOSE) as held:
+        found: deque[RuleBatch] = deque()
         for batch in batches():
             listed = sum(len(item_lists(batch, name).items) for name in items)
-            held.grow(len(batch) * (LIST_BYTES * len(items) + 9 * len(figures)) + LIST_ITEM_BYTES * listed)
-            for name, column in items.items():
-                column += values.column(batch, name, list)
-            for name, buffer in figures.items():
-                buffer += numbers(batch, name)
+            row_bytes = BATCH_ROW_BYTES + LIST_BYTES * len(items) + 9 * len(figures)
+            held.grow(len(batch) * row_bytes + LIST_ITEM_BYTES * listed)
+            found.append(batch)
+        with collector_paused():
+            while found:
+                batch = found.popleft()
+                for name, column in items.items():
+                    column += values.column(batch, name, list)
+                for name, buffer in figures.items():
+                    buffer += numbers(batch, name)
 
     def series(name: str) -> Any:
         if name in figures:

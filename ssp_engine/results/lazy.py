@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from ssp_engine.analysis.itemsets import count_itemsets, list_itemsets, tally_itemsets
 from ssp_engine.analysis.measures import MEASURES
@@ -80,8 +80,11 @@ class Results(ABC, Generic[Row]):
         """With `dictionary` the items are dictionary-encoded, which is quicker and takes far less memory."""
         return self._frame("to_arrow", dictionary=dictionary)
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        return self._frame("to_pandas")
+    def to_pandas(self, *, dtype_backend: Literal["pyarrow"] | None = None) -> "pandas.DataFrame":
+        """With pandas' `dtype_backend="pyarrow"` the columns are Arrow's, and no Python list is made."""
+        if dtype_backend not in (None, "pyarrow"):
+            raise UsageError(f"dtype_backend is 'pyarrow' or None, not {dtype_backend!r}.")
+        return self._frame("to_arrow_backed" if dtype_backend else "to_pandas")
 
     def to_polars(self) -> "polars.DataFrame":
         return self._frame("to_polars")

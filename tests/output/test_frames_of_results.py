@@ -1,5 +1,6 @@
 """Frames and Parquet hold what iterating gives, with the same columns and types when empty."""
 
+import gc
 import sys
 
 import pyarrow
@@ -35,6 +36,8 @@ def test_every_frame_holds_the_same_rows(store_of, tmp_path, items):
         assert results.to_arrow(dictionary=True).to_pylist() == expected
         assert results.to_polars().to_dicts() == expected
         assert results.to_pandas().to_dict("records") == expected
+        assert results.to_pandas(dtype_backend="pyarrow").to_dict("records") == expected
+        assert gc.isenabled()
 
 
 @pytest.mark.parametrize("items", [["a", "b"], [1, 2]])

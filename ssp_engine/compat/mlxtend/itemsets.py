@@ -1,5 +1,6 @@
 """mlxtend's three miners. All are one search, and give their rows in the order of its `apriori`."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy
@@ -7,6 +8,8 @@ import pandas
 
 import ssp_engine
 from ssp_engine.errors import InputError, UsageError
+from ssp_engine.kernels import formats
+from ssp_engine.results.frames import collector_paused
 
 
 def apriori(
@@ -65,22 +68,49 @@ def _mined(
 ) -> pandas.DataFrame:
     if not 0 < min_support <= 1:
         raise UsageError(f"`min_support` must be above 0 and at most 1, not {min_support}.")
-    found: list[Any] = []
-    if df.size:
-        limit = max_len or None
-        mined_limit = limit if kind == "all" else None
-        with ssp_engine.mine(
-            _matrix(df), layout="onehot", min_support=float(min_support), max_len=mined_limit
-        ) as store:
-            found = sorted(
-                (len(row.items), row.items, row.support) for row in store.itemsets(kind, max_len=limit)
-            )
-    label = (list(df.columns) if use_colnames else list(range(df.shape[1]))).__getitem__
+    if not df.size:
+        return _frame([], [])
+    limit, maximal = max_len or None, kind == "maximal"
+    labels = list(df.columns) if use_colnames else range(df.shape[1])
+    with ssp_engine.mine(
+        _matrix(df),
+        layout="onehot",
+        min_support=float(min_support),
+        max_len=None if maximal else limit,
+        maximal=maximal,
+    ) as store:
+        columns = numpy.array([store.tree.items.name_of(item) for item in range(len(store.tree.items))], "u4")
+        batches = list(store.itemsets(kind, max_len=limit).batches())
+    if not batches:
+        return _frame([], [])
+    lengths = numpy.concatenate([numpy.diff(batch.items.offsets) for batch in batches])
+    items = columns[numpy.concatenate([batch.items.items for batch in batches])]
+    supports = numpy.concatenate([batch.measure("support") for batch in batches])
+    namer = formats.Namer(labels.__getitem__, len(labels))
+    order, itemsets = [], []
+    with collector_paused():
+        for rows, table in _by_length_and_columns(lengths, items):
+            offsets = numpy.arange(0, table.size + 1, table.shape[1], "u4")
+            itemsets += namer.rows(offsets.data, table.ravel().data, frozenset)
+            order.append(rows)
+    return _frame(supports[numpy.concatenate(order)], itemsets)
+
+
+def _by_length_and_columns(lengths: Any, items: Any) -> Iterator[tuple[Any, Any]]:
+    """For each length, the rows that have it in order, and a table of their items."""
+    starts = lengths.cumsum() - lengths
+    for length in numpy.flatnonzero(numpy.bincount(lengths)):
+        rows = numpy.flatnonzero(lengths == length)
+        table = items[starts[rows, None] + numpy.arange(length)]
+        # Narrow keys are sorted by radix.
+        order = numpy.lexsort(table.T[::-1].astype(numpy.min_scalar_type(table.max())))
+        yield rows[order], table[order]
+
+
+def _frame(supports: Any, itemsets: list[Any]) -> pandas.DataFrame:
+    column = numpy.fromiter(itemsets, object, len(itemsets))
     return pandas.DataFrame(
-        {
-            "support": numpy.array([support for _, _, support in found], float),
-            "itemsets": pandas.Series([frozenset(map(label, items)) for _, items, _ in found], dtype=object),
-        }
+        {"support": numpy.asarray(supports, float), "itemsets": pandas.Series(column, dtype=object)}
     )
 
 

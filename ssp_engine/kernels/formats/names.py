@@ -167,25 +167,32 @@ class Namer:
         self.owner_buffer = bytearray(b"\xff\xff\xff\xff") * len(self.kept)
         self.owners = cython.cast(p_u32, address_of(self.owner_buffer))
 
+    @cython.cfunc
+    @cython.inline
+    def name(self, item: u32) -> object:
+        place: i64 = item & (KEPT_NAMES - 1)
+        if self.owners[place] != item:
+            self.kept[place] = self.name_of(item)
+            self.owners[place] = item
+        return self.kept[place]
+
     def names(self, items: memoryview) -> list[object]:
         numbers: p_u32 = cython.cast(p_u32, address_of(items))
-        found: list[object] = []
-        index: i64
-        for index in range(len(items)):
-            place: i64 = numbers[index] & (KEPT_NAMES - 1)
-            if self.owners[place] != numbers[index]:
-                self.kept[place] = self.name_of(numbers[index])
-                self.owners[place] = numbers[index]
-            found.append(self.kept[place])
-        return found
+        return [self.name(numbers[index]) for index in range(len(items))]
 
     def rows(self, offsets: memoryview, items: memoryview, container: type) -> list[object]:
-        """Each row's names, as a tuple, a list or a frozenset."""
-        flat = self.names(items) if container is list else tuple(self.names(items))
+        """Each row's names, as a list or in another container that can be made of one."""
+        numbers: p_u32 = cython.cast(p_u32, address_of(items))
         starts: p_u32 = cython.cast(p_u32, address_of(offsets))
         found: list[object] = []
         row: i64
+        place: i64
         for row in range(len(offsets) - 1):
-            names = flat[starts[row] : starts[row + 1]]
-            found.append(frozenset(names) if container is frozenset else names)
+            length: i64 = starts[row + 1] - starts[row]
+            names: list[object] = [None] * length
+            for place in range(length):
+                names[place] = self.name(numbers[starts[row] + place])
+            found.append(
+                names if container is list else tuple(names) if container is tuple else container(names)
+            )
         return found

@@ -27,6 +27,7 @@ class RowWriter:
     text: bytearray
     out: p_u8
     filled: i64
+    room: i64  # how far `filled` may go
     results: object  # a word for the C functions to answer in
     result: p_u8
     rows = cython.declare(i64, visibility="readonly")
@@ -42,8 +43,23 @@ class RowWriter:
 
     def write(self, rows: object, size: i64) -> tuple[bytearray, int]:
         """Takes rows from an iterator until they fill `size` bytes. Returns the text and where it ends."""
-        self.text, self.filled = bytearray(size + size // 8 + PADDING), 0
-        self.out = address_of(self.text)
+        self.filled = 0
+        self.move_to(bytearray(size + size // 8 + PADDING))
+        try:
+            self.write_rows(rows, size)
+        except UnicodeEncodeError as error:
+            if error.reason != "surrogates not allowed":  # the rows' own, and not ours to explain
+                raise
+            text = error.object
+            raise Fault(
+                f"{text!r:.60} has half of a surrogate pair, which is not text. Correct it", -1
+            ) from None
+        return self.text, self.filled
+
+    def move_to(self, text: bytearray) -> None:
+        self.text, self.out, self.room = text, address_of(text), len(text) - PADDING
+
+    def write_rows(self, rows: object, size: i64) -> None:
         for row in rows:
             start: i64 = self.filled
             cells = row if type(row) is list or type(row) is tuple else self.cells_of(row)
@@ -57,7 +73,6 @@ class RowWriter:
             self.rows += 1
             if self.filled >= size:
                 break
-        return self.text, self.filled
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
@@ -83,12 +98,7 @@ class RowWriter:
     @cython.exceptval(-1, check=False)
     def write_text(self, text: object) -> i64:
         size: cython.pointer[cython.Py_ssize_t] = cython.cast(cython.pointer[cython.Py_ssize_t], self.result)
-        try:
-            start: p_u8 = cython.cast(p_u8, PyUnicode_AsUTF8AndSize(text, size))
-        except UnicodeEncodeError:
-            raise Fault(
-                f"{text!r:.60} has half of a surrogate pair, which is not text. Correct it", -1
-            ) from None
+        start: p_u8 = cython.cast(p_u8, PyUnicode_AsUTF8AndSize(text, size))
         if size[0] > self.max_row_bytes:
             raise Fault(ROW_TOO_LONG.format(self.max_row_bytes >> 20), -1)
         self.make_room(size[0] + 1)
@@ -124,7 +134,6 @@ class RowWriter:
     @cython.inline
     @cython.exceptval(-1, check=False)
     def make_room(self, size: i64) -> cython.int:
-        if self.filled + size + PADDING > len(self.text):
-            self.text = self.text + bytes(size + len(self.text) // 2)
-            self.out = address_of(self.text)
+        if self.filled + size > self.room:
+            self.move_to(self.text + bytes(size + len(self.text) // 2))
         return 0

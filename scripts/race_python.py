@@ -1,0 +1,226 @@
+"""Races ssp against the Python miners in process, from data in memory to a frame of all frequent itemsets.
+
+    python scripts/race_python.py [CASE...] [--forms baskets,orders,one-hot] [--peers pyfim,rusket,mlxtend]
+
+A case is DATA:COUNT, as in groceries:10. The forms of input are a list of baskets, a pandas frame of order
+lines, and a one-hot frame, for which ssp's side is its mlxtend layer. Each contender runs in a fork of its
+own, with its imports done, and its time is its best of several runs and of its algorithms.
+
+pyfim and mlxtend make a Python object of each itemset, as ssp does by default. rusket gives Arrow's lists, so
+its ratio is to `to_pandas(dtype_backend="pyarrow")`.
+"""
+
+import argparse
+import multiprocessing
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sized
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy
+import pandas
+
+import ssp_engine as ssp
+from ssp_engine.compat import mlxtend as our_layer
+from workloads import PUBLIC_DATA, add_data_option, dataset
+
+CASES = [
+    "groceries:100",
+    "groceries:10",
+    "mushroom:1200",
+    "chess:2000",
+    "T10I4D100K:100",
+    "retail:30",
+    "till:1000",
+    "T20I10D1m:2000",
+]
+OPTIONS: dict[str, dict[str, Any]] = {
+    "baskets": {},
+    "orders": {"transaction_col": "order", "item_col": "item"},
+    "one-hot": {"layout": "onehot"},
+}
+PEERS = {"pyfim": "fim", "rusket": "rusket", "mlxtend": "mlxtend"}
+MOST_ONE_HOT_CELLS = 10**8  # past this, the one-hot form is left out, and mlxtend gets a sparse frame
+REPEAT_FOR_SECONDS = 0.4
+# A peer is cut off at this many times ssp's time. mlxtend has longer, to tell whether it is 50 times slower.
+CUT_OFF = {"pyfim": 10, "rusket": 10, "mlxtend": 60}
+LEAST_CUT_OFF, MOST_CUT_OFF = 2, 15  # seconds
+
+Baskets = list[list[str]]
+Job = Callable[[Any, int], Sized]  # from the input and the minimum count to a frame
+
+
+class Time(NamedTuple):
+    seconds: float
+    itemsets: int | None  # None if it was cut off, or died
+
+
+def baskets_of(name: str, data: Path) -> Baskets:
+    if name == "groceries":
+        lines = (PUBLIC_DATA.parent / "wild" / "groceries.csv").read_text().splitlines()
+        return [[item.strip() for item in line.split(",")] for line in lines]
+    shared: dict[str, str] = {}
+    with dataset(name, data).open() as lines:
+        return [[shared.setdefault(item, item) for item in line.split()] for line in lines]
+
+
+def in_form(baskets: Baskets, form: str) -> Any:
+    """None if it would be too large."""
+    if form == "baskets":
+        return baskets
+    orders = numpy.repeat(numpy.arange(len(baskets)), list(map(len, baskets)))
+    lines = pandas.DataFrame({"order": orders, "item": list(chain.from_iterable(baskets))})
+    if form == "orders":
+        return lines
+    columns, names = lines["item"].factorize()
+    if len(baskets) * len(names) > MOST_ONE_HOT_CELLS:
+        return None
+    marks = numpy.zeros((len(baskets), len(names)), bool)
+    marks[orders, columns] = True
+    return pandas.DataFrame(marks, columns=names)
+
+
+def share(count: int, baskets: int) -> float:
+    """Half a basket less, so that no miner's rounding loses the itemsets at the threshold."""
+    return (count - 0.5) / baskets
+
+
+def listed(source: Any) -> Baskets:
+    """Order lines as baskets, in less time than pandas' groupby takes."""
+    if isinstance(source, list):
+        return source
+    baskets = defaultdict(list)
+    for order, item in zip(source["order"].tolist(), source["item"].tolist(), strict=True):
+        baskets[order].append(item)
+    return list(baskets.values())
+
+
+def run_ssp(form: str, source: Any, count: int, backend: Any = None) -> Sized:
+    if form == "one-hot" and not backend:
+        return our_layer.fpgrowth(source, share(count, len(source)), use_colnames=True)
+    with ssp.mine(source, min_count=count, **OPTIONS[form]) as store:
+        return store.itemsets("all").to_pandas(dtype_backend=backend)
+
+
+def run_pyfim(algorithm: str, form: str, source: Any, count: int) -> Sized:
+    import fim
+
+    found = getattr(fim, algorithm)(listed(source), supp=-count, report="a")
+    return pandas.DataFrame(found, columns=["items", "count"])
+
+
+def run_rusket(algorithm: str, form: str, source: Any, count: int) -> Sized:
+    import rusket
+
+    marks = source if form == "one-hot" else rusket.from_transactions(source)
+    return rusket.mine(marks, share(count, len(marks)), method=algorithm)
+
+
+def run_mlxtend(algorithm: str, form: str, source: Any, count: int) -> Sized:
+    from mlxtend import frequent_patterns
+    from mlxtend.preprocessing import TransactionEncoder
+
+    if form != "one-hot":
+        baskets = listed(source)
+        encoder = TransactionEncoder().fit(baskets)
+        sparse = len(baskets) * len(encoder.columns_) > MOST_ONE_HOT_CELLS
+        make = pandas.DataFrame.sparse.from_spmatrix if sparse else pandas.DataFrame
+        source = make(encoder.transform(baskets, sparse=sparse), columns=encoder.columns_)
+    return getattr(frequent_patterns, algorithm)(source, share(count, len(source)), use_colnames=True)
+
+
+def jobs_of(peer: str, form: str) -> list[Job]:
+    if peer == "mlxtend":  # its apriori needs gigabytes on most of the cases
+        return [partial(run_mlxtend, "fpgrowth", form)]
+    if peer == "pyfim" and form == "one-hot":
+        return []
+    return [
+        partial(run_pyfim if peer == "pyfim" else run_rusket, name, form) for name in ("eclat", "fpgrowth")
+    ]
+
+
+def timed(job: Job, source: Any, count: int, cut_off: float) -> Time:
+    ours, theirs = multiprocessing.Pipe()
+
+    def runs() -> None:
+        warnings.simplefilter("ignore")
+        began, done = time.perf_counter(), 0
+        while (spent := time.perf_counter() - began) < REPEAT_FOR_SECONDS * (1 if done > 1 else 5):
+            frame = job(source, count)
+            theirs.send(Time(time.perf_counter() - began - spent, len(frame)))
+            done += 1
+            del frame
+        theirs.send(None)
+
+    def times() -> Iterator[Time]:
+        while ours.poll(cut_off) and (each := ours.recv()):
+            yield each
+
+    fork = multiprocessing.get_context("fork").Process(target=runs)
+    fork.start()
+    try:
+        return min(times(), default=Time(cut_off, None))
+    finally:
+        fork.kill()
+        fork.join()
+
+
+def race(case: str, form: str, source: Any, peers: list[str]) -> None:
+    name, count = case.split(":")
+    lists, arrow = (
+        timed(partial(run_ssp, form, backend=backend), source, int(count), 600)
+        for backend in (None, "pyarrow")
+    )
+    cells = [
+        f"{name}, {count}",
+        form,
+        f"{lists.itemsets:,}",
+        *(f"{1e3 * run.seconds:,.1f}" for run in (lists, arrow)),
+    ]
+    for peer in peers:
+        ours = arrow if peer == "rusket" else lists
+        cut_off = min(MOST_CUT_OFF, max(LEAST_CUT_OFF, CUT_OFF[peer] * ours.seconds))
+        best = None
+        for job in jobs_of(peer, form):
+            theirs = timed(job, source, int(count), min(cut_off, 3 * best.seconds + 0.2) if best else cut_off)
+            # pyfim leaves out an item that is in every basket.
+            if theirs.itemsets is not None and not 0 <= ours.itemsets - theirs.itemsets <= (peer == "pyfim"):
+                raise SystemExit(f"{case}: {peer} found {theirs.itemsets:,} itemsets, ssp {ours.itemsets:,}.")
+            if best is None or (theirs.itemsets is not None and theirs.seconds < best.seconds):
+                best = theirs
+        over = "over " * (best is not None and best.itemsets is None)
+        cells.append(f"{over}{1e3 * best.seconds:,.1f} ({best.seconds / ours.seconds:.1f}x)" if best else "")
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=CASES)
+    parser.add_argument("--forms", default=",".join(OPTIONS))
+    parser.add_argument(
+        "--peers", default=",".join(peer for peer, module in PEERS.items() if find_spec(module))
+    )
+    add_data_option(parser)
+    arguments = parser.parse_args()
+    arguments.data.mkdir(parents=True, exist_ok=True)
+    peers = list(filter(None, arguments.peers.split(",")))
+    for peer in peers:
+        __import__(PEERS[peer] + ".frequent_patterns" * (peer == "mlxtend"))
+    for form in OPTIONS:
+        run_ssp(form, in_form([["late", "imports"]], form), 1, "pyarrow")
+    print(f"| data, count | input | itemsets | ssp, ms | Arrow-backed | {' | '.join(peers)} |")
+    print("|---|---|--:|--:|--:|" + "--:|" * len(peers))
+    for case in arguments.cases:
+        baskets = baskets_of(case.split(":")[0], arguments.data)
+        for form in arguments.forms.split(","):
+            if (source := in_form(baskets, form)) is not None:
+                race(case, form, source, peers)
+
+
+if __name__ == "__main__":
+    main()
