@@ -31,6 +31,8 @@ def difference(earlier: Identity, now: Identity) -> str | None:
         return f"with {earlier.get('threshold')}"
     before, after = earlier["settings"], now["settings"]
     changed = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    if changed == ["maximal"]:
+        return f"{'with' if before.get('maximal') else 'without'} --maximal"
     return f"with another {' and '.join(map(flag_of, changed))}" if changed else None
 
 

@@ -18,6 +18,9 @@ COMPACTION_COST = cython.declare(cython.const[i64], 4)
 MANY_CANDIDATES = cython.declare(cython.const[i64], 4)
 MAX_COVERS = cython.declare(cython.const[i64], 32)
 
+# An entry's bitmap without its empty words. The first is kept apart, so that it can stay in a register.
+Baskets = cython.struct(first_word=u64, first_place=i64, words=p_u64, places=p_u32)
+
 
 @cython.cfunc
 @cython.nogil
@@ -67,22 +70,33 @@ def count_both(left: p_u64, right: p_u64, size: i64) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def find_frequent(space: Workspace, frame: p_Frame, size: i64, first: i64, last: i64, stop_at: i64) -> i64:
+def count_with(own: Baskets, words: i64, bitmap: p_u64) -> i64:
+    count: i64 = popcount(own.first_word & bitmap[own.first_place])
+    index: i64
+    for index in range(1, words):
+        count += popcount(own.words[index] & bitmap[own.places[index]])
+    return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def find_frequent(
+    space: Workspace, frame: p_Frame, own: Baskets, words: i64, first: i64, last: i64, stop_at: i64
+) -> i64:
     """Lists in the stage the columns of [first, last) that are frequent with the current entry.
 
     Returns how many, or -1 less the place of the first whose count is `stop_at`.
     """
-    words: p_u64 = frame.words
-    own: p_u64 = words + frame.position * size
-    own_word: u64 = own[0]
+    size: i64 = frame.size
+    bitmaps: p_u64 = frame.words
     places: p_u32 = space.stage.keys
     min_count: i64 = space.min_count
     found: i64 = 0
     place: i64
     for place in range(first, last):
-        count: i64 = popcount(own_word & words[place * size]) + count_both(
-            own + 1, words + place * size + 1, size - 1
-        )
+        count: i64 = count_with(own, words, bitmaps + place * size)
         if count == stop_at:
             return -1 - place
         places[found] = place
@@ -95,36 +109,39 @@ def find_frequent(space: Workspace, frame: p_Frame, size: i64, first: i64, last:
 @cython.nogil
 @cython.exceptval(check=False)
 def list_found(
-    space: Workspace, frame: p_Frame, child: p_Frame, size: i64, found: i64, left_out: u32
+    space: Workspace, frame: p_Frame, child: p_Frame, own: Baskets, words: i64, found: i64, left_out: u32
 ) -> cython.void:
-    own: p_u64 = frame.words + frame.position * size
-    columns: p_Column = child.columns
-    width: i64 = child.width
+    size: i64 = frame.size
+    bitmaps: p_u64 = frame.words
+    columns: p_Column = frame.columns
+    places: p_u32 = space.stage.keys
+    listed: p_Column = child.columns + child.width
     index: i64
     for index in range(found):
-        place: u32 = space.stage.keys[index]
-        column: Column = frame.columns[place]
-        columns[width] = Column(column.item, place, count_both(own, frame.words + place * size, size))
-        width += column.key & left_out == 0
-    child.width = width
+        place: i64 = places[index]
+        column: Column = columns[place]
+        listed[0] = Column(column.item, place, count_with(own, words, bitmaps + place * size))
+        listed += column.key & left_out == 0
+    child.width = listed - child.columns
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def count_bitmaps_of(space: Workspace, frame: p_Frame, child: p_Frame, size: i64) -> cython.void:
+def count_in_words(space: Workspace, frame: p_Frame, child: p_Frame, own: Baskets, words: i64) -> cython.void:
     child.width = 0
-    found: i64 = find_frequent(space, frame, size, 0, frame.position, child.count)
+    found: i64 = find_frequent(space, frame, own, words, 0, frame.position, child.count)
     # With a cutter, the driver cuts the branch or marks all of it unclosed, so no evidence is needed below.
     child.cutter = frame.columns[-1 - found].item if found < 0 else NONE
     if found < 0 and space.cuts_branches:
+        space.effort -= found * words
         return
-    list_found(space, frame, child, size, found, NEEDLESS)
+    list_found(space, frame, child, own, words, found, NEEDLESS)
     child.evidence = child.width
-    list_found(
-        space, frame, child, size, find_frequent(space, frame, size, frame.position + 1, frame.width, -1), 0
-    )
+    found = find_frequent(space, frame, own, words, frame.position + 1, frame.width, -1)
+    list_found(space, frame, child, own, words, found, 0)
+    space.effort += frame.width * (words + 1) // 2 + 3 * child.width
 
 
 @cython.cfunc
@@ -133,14 +150,25 @@ def count_bitmaps_of(space: Workspace, frame: p_Frame, child: p_Frame, size: i64
 def count_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
     if not space.take_columns(child, frame.width):
         return False
-    space.effort += frame.width * (frame.size + 1) // 2
+    bitmap: p_u64 = frame.words + frame.position * frame.size
+    own: Baskets = Baskets(bitmap[0], 0, space.stage.running, space.stage.starts)
+    words: i64 = 1
+    if frame.size > 1:
+        words = 0
+        place: i64
+        for place in range(frame.size):
+            own.words[words] = bitmap[place]
+            own.places[words] = place
+            words += bitmap[place] != 0
+        own.first_word = own.words[0]
+        own.first_place = own.places[0] if words else 0
     # The compiler makes a loop of its own for each of the commonest sizes.
-    if frame.size == 1:
-        count_bitmaps_of(space, frame, child, 1)
-    elif frame.size == 2:
-        count_bitmaps_of(space, frame, child, 2)
+    if words <= 1:
+        count_in_words(space, frame, child, own, 1)
+    elif words == 2:
+        count_in_words(space, frame, child, own, 2)
     else:
-        count_bitmaps_of(space, frame, child, frame.size)
+        count_in_words(space, frame, child, own, words)
     return True
 
 

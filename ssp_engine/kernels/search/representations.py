@@ -30,16 +30,16 @@ if not cython.compiled:
         Workspace,
         p_Frame,
     )
-    from ssp_engine.kernels.search.rows import Rows, row_at
+    from ssp_engine.kernels.search.rows import row_at
     from ssp_engine.kernels.search.trie import build_trie, count_trie
 
 # Each of these was chosen by timing chess, connect, retail, BMS-WebView-1 and Quest data around it.
 MAX_BUCKET_CANDIDATES = cython.declare(cython.const[i64], 12)
 BUCKETS_PER_ROW = cython.declare(cython.const[i64], 24)
-MAX_BITMAP_COUNT = cython.declare(cython.const[i64], 1024)
+MAX_BITMAP_COUNT = cython.declare(cython.const[i64], 1024)  # the stage must have a row for each word
 MAX_NARROW_BITMAP_COUNT = cython.declare(cython.const[i64], 128)  # where bit rows would do too
 # Arrays take about this many steps for each pair of columns in a basket, where bitmaps take one for a word.
-BITMAP_GAIN = cython.declare(cython.const[f64], 5)
+BITMAP_GAIN = cython.declare(cython.const[f64], 9)
 MAX_TRIE_WIDTH = cython.declare(cython.const[i64], 255)
 MIN_TRIE_DENSITY = cython.declare(cython.const[f64], 0.33)
 
@@ -61,16 +61,17 @@ def density_of(child: p_Frame) -> f64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def skew_of(rows: Rows) -> f64:
-    """How many times more pairs the rows have than if they were all of one length."""
+def are_bitmaps_quicker(child: p_Frame, density: f64) -> cython.bint:
+    """For each entry and column, bitmaps cost the entry's words, and arrays the baskets that have both."""
     keys: f64 = 1
     pairs: f64 = 1
     index: i64
-    for index in range(rows.size):
-        length: f64 = row_at(rows, index)[0]
+    for index in range(child.rows.size):
+        length: f64 = row_at(child.rows, index)[0]
         keys += length
         pairs += length * length
-    return pairs * rows.size / (keys * keys)
+    skew: f64 = pairs * child.rows.size / (keys * keys)  # 1 if all rows are of one length
+    return min(density, 1 / 64.0) <= BITMAP_GAIN * density * density * skew
 
 
 @cython.cfunc
@@ -96,10 +97,7 @@ def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint)
             return BUCKETS
         return BITMAPS if few_baskets and child.count <= MAX_NARROW_BITMAP_COUNT else BIT_ROWS
     density: f64 = density_of(child)
-    # For each entry and column, bitmaps cost their words, and arrays the baskets that have both.
-    if few_baskets and child.count / 64.0 + 2 <= BITMAP_GAIN * child.count * density * density * skew_of(
-        child.rows
-    ):
+    if few_baskets and are_bitmaps_quicker(child, density):
         return BITMAPS
     dense: cython.bint = child.width <= MAX_TRIE_WIDTH and density >= MIN_TRIE_DENSITY
     return TRIE if dense and not space.maximal else ARRAY  # a trie's nodes do not count evidence
