@@ -150,14 +150,15 @@ class Run:
 
     def _mine_here(self, baskets: readers.Input, resources: Resources, page_file: Path) -> search.Outcome:
         threshold, options = self.request.threshold, self.request.search
-        coded = readers.read_input(baskets, threshold.count_among, resources)
-        self._timeline.note_phase("mining")
         with ExitStack() as keep:
             if threshold.top:
                 from ssp_engine.planning.top import at_top
 
                 min_len = threshold.min_len or 1
-                coded = keep.enter_context(at_top(coded, threshold.top, min_len, options, resources))
+                coded = keep.enter_context(at_top(baskets, threshold.top, min_len, options, resources))
+            else:
+                coded = readers.read_input(baskets, threshold.count_among, resources)
+            self._timeline.note_phase("mining")
             keep.enter_context(foreseeing(coded, options, resources, self.reporter, page_file))
             return _builder_for(options)(coded, options, resources, page_file)
 
