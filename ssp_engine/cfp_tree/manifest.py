@@ -1,6 +1,6 @@
 """The manifest: the one small file that makes a folder a finished store. See docs/store-format.md."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,8 +31,8 @@ class Manifest:
     reading: dict[str, Any] = field(default_factory=dict)  # the readers' summary
     run: dict[str, Any] = field(default_factory=dict)
 
-    def write(self, folder: Path) -> None:
-        write_document(folder / MANIFEST_NAME, {"format": FORMAT_VERSION, **asdict(self)}, durable=True)
+    def write(self, folder: Path, *, durable: bool = True) -> None:
+        write_document(folder / MANIFEST_NAME, {"format": FORMAT_VERSION, **vars(self)}, durable=durable)
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -35,9 +35,18 @@ class Finished(NamedTuple):
 
 
 class Run:
-    """`control` stops it, from another thread or from a signal handler."""
+    """`control` stops it, from another thread or a signal handler. A temporary store is not `durable`."""
 
-    def __init__(self, source: object, request: Request, memory: MemoryManager, reporter: Reporter) -> None:
+    def __init__(
+        self,
+        source: object,
+        request: Request,
+        memory: MemoryManager,
+        reporter: Reporter,
+        *,
+        durable: bool = True,
+    ) -> None:
+        self._durable = durable
         self.source = source
         self.request = request
         self.memory = memory
@@ -64,7 +73,7 @@ class Run:
                     self.reporter.showing(self.memory, _least_memory(baskets)),
                 ):
                     manifest = self._attempt(baskets, place.folder, record)
-                place.commit(manifest)
+                place.commit(manifest, durable=self._durable)
                 return Finished(place.folder, manifest, already=False)
 
     def _progressed(self, progress: Progress) -> None:
@@ -117,7 +126,7 @@ class Run:
 
         def keep_figures() -> None:
             with suppress(DiskLimitError, OSError):  # they are not worth stopping for
-                self._with_figures(record, resources).write(folder, durable=True)
+                self._with_figures(record, resources).write(folder, durable=self._durable)
 
         chores = [
             *usual_chores(self.reporter, self.memory),
@@ -176,7 +185,8 @@ class Run:
         options = self.request.run
         scratch = record.settle_scratch(folder, options.scratch)
         threads = options.threads or machine.available_cores()
-        return Resources(self.memory, DiskBudget(options.max_disk), scratch, threads, self.control)
+        disk = DiskBudget(options.max_disk, durable=self._durable)
+        return Resources(self.memory, disk, scratch, threads, self.control)
 
     def _with_figures(self, record: Record, resources: Resources) -> Record:
         """The earlier attempts' record, with this attempt's figures added."""

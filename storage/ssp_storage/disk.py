@@ -18,9 +18,13 @@ RECHECK_BYTES = 4 * MIB
 
 
 class DiskBudget:
-    """Counts the bytes that a run holds on disk, store and scratch together."""
+    """Counts the bytes that a run holds on disk, store and scratch together.
 
-    def __init__(self, limit: int | None = None) -> None:
+    What is not `durable` is of no use after a power cut, so nothing waits for it to reach the disk.
+    """
+
+    def __init__(self, limit: int | None = None, *, durable: bool = True) -> None:
+        self.durable = durable
         self.limit = limit
         self.used = 0
         self._vouched: dict[Path, int] = {}  # for each folder, the bytes known to fit

@@ -38,7 +38,8 @@ class PageWriter:
         self._tail = b""
         self._lock = threading.Lock()
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
-        os.ftruncate(self._file, pages * PAGE_SIZE)
+        if os.fstat(self._file).st_size != pages * PAGE_SIZE:  # ext4 flushes a truncated file as it closes
+            os.ftruncate(self._file, pages * PAGE_SIZE)
         disk.adopt(pages * PAGE_SIZE)
 
     def append(self, data: bytes | memoryview) -> Extent:
@@ -59,8 +60,9 @@ class PageWriter:
 
     def sync(self) -> None:
         """Waits until the written pages would survive a power cut."""
-        with writing(self.path):
-            os.fsync(self._file)
+        if self._disk.durable:
+            with writing(self.path):
+                os.fsync(self._file)
 
     def close(self) -> None:
         os.close(self._file)
