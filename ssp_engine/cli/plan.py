@@ -4,12 +4,13 @@ import json
 import os
 import shlex
 import time
-from argparse import Namespace
+from argparse import SUPPRESS, Namespace
 from dataclasses import fields, replace
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
 from ssp_engine.cli.signals import stopping
+from ssp_engine.errors import UsageError
 from ssp_engine.memory_options import MemoryOptions
 from ssp_engine.options import Options, flag_of
 from ssp_engine.planning.options import PlanOptions
@@ -28,11 +29,14 @@ def configure(parser: Parser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
+    parser.add_argument("--top", help=SUPPRESS)
     add_options(parser, PlanOptions, "the plan")
     add_options(parser, InputOptions, "the input")
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.top:
+        raise UsageError("--top is for `ssp mine`. Without it, the plan shows which threshold has so many.")
     options = options_from(arguments, PlanOptions)
     plan = _plan(arguments, options, quiet=arguments.quiet)
     if arguments.json:

@@ -19,7 +19,8 @@ THIN_RATE, THIN_COUNT = 0.7, 16
 # Rows merge below the root, so the work there grows with a power of their number, between 0 and 1.
 DEEP_POWERS = (0, 0.5, 1)
 TIME_MARGIN = 1.6  # from one run to the next, and for threads that wait
-TREE_MARGIN, REST_MARGIN = 1.04, 1.3  # links and pages are not all counted, and rare names are not read
+TREE_MARGIN, REST_MARGIN = 1.06, 1.3  # links and pages are not all counted, and rare names are not read
+MANIFEST_BYTES = 1000
 BYTES_AN_ITEM = 20  # in the store, besides its name
 LARGEST = 1e30
 
@@ -66,8 +67,11 @@ class _Spread(NamedTuple):
     def plus(self, other: "_Spread") -> "_Spread":
         return _Spread(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
-    def rounded(self, digits: int | None = None) -> tuple[float, Range]:
-        return round(self.likely, digits), Range(round(self.low, digits), round(self.high, digits))
+    def whole(self) -> tuple[int, Range]:
+        return round(self.likely), Range(round(self.low), round(self.high))
+
+    def to_a_millisecond(self) -> tuple[float, Range]:
+        return round(self.likely, 3), Range(round(self.low, 3), round(self.high, 3))
 
 
 def _about(value: float, factor: float = 1) -> _Spread:
@@ -85,20 +89,15 @@ def estimate_from(
     shortfall = SHORTFALL * math.sqrt((1 - scale.rate) / scale.min_count)
     doubt = _about(1, 1 + STANDARD_ERRORS * min(total.error, 2))
     doubt = doubt.times(_Spread(1 / (1 + shortfall / 3), 1, 1 + shortfall))
-    store = (
-        _about(total.tree_bytes, TREE_MARGIN)
-        .times(doubt)
-        .plus(_about(_bytes_beside_tree(coded), REST_MARGIN))
-    )
     seconds = _search_seconds(sounding, doubt, resources).plus(_about(reading_seconds))
     return Estimate(
         coded.min_count,
         coded.min_count / coded.transactions,
         len(coded.frequent),
-        *_about(total.itemsets).times(doubt).rounded(),
-        *store.rounded(),
-        *_scratch_bytes(sounding, coded, resources).rounded(),
-        *seconds.times(_about(1, TIME_MARGIN)).rounded(3),
+        *_about(total.itemsets).times(doubt).whole(),
+        *_store_bytes(_about(total.tree_bytes, TREE_MARGIN).times(doubt), coded).whole(),
+        *_scratch_bytes(sounding, coded, resources).whole(),
+        *seconds.times(_about(1, TIME_MARGIN)).to_a_millisecond(),
         exact=total.exact and scale.rate == 1 and options.max_len is None,
         lower_bound=not total.whole or (scale.rate < THIN_RATE and scale.min_count < THIN_COUNT),
     )
@@ -111,11 +110,13 @@ def _search_seconds(sounding: Sounding, doubt: _Spread, resources: Resources) ->
     return deep.plus(_about(growth * (sounding.passes_seconds + total.root_seconds / cores)))
 
 
-def _bytes_beside_tree(coded: CodedInput) -> int:
-    """The names of all items, the counts of the frequent ones, and the rest of the last page."""
+def _store_bytes(tree: _Spread, coded: CodedInput) -> _Spread:
+    """Whole pages hold the tree, the names of all items and the counts of the frequent ones."""
     items = coded.frequent
     name = len(items.names) / len(items) if items else 8
-    return int((name + 1) * coded.distinct_items) + BYTES_AN_ITEM * len(items) + PAGE_SIZE
+    content = tree.plus(_about((name + 1) * coded.distinct_items + BYTES_AN_ITEM * len(items), REST_MARGIN))
+    pages = _Spread(*(PAGE_SIZE * (size // PAGE_SIZE + 1) for size in content))
+    return pages.plus(_about(MANIFEST_BYTES, 5))
 
 
 def _scratch_bytes(sounding: Sounding, coded: CodedInput, resources: Resources) -> _Spread:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, count, takewhile
 
@@ -25,7 +26,7 @@ ONE_ERROR, RUNG_ERROR, RUNG_COUNT = 0.03, 0.1, 500
 # The suggestion is the lowest rung within all of these.
 SUGGESTED_ITEMSETS = 1_000_000
 SUGGESTED_SECONDS = 60  # or some times the highest rung's, on a large input
-SUGGESTED_COUNT = 5  # below it, most of what is frequent is so by chance
+SUGGESTED_COUNT, SUGGESTED_SUPPORT = 5, 0.25  # below both, most of what is frequent is so by chance
 
 
 def estimate_one(
@@ -60,7 +61,7 @@ def estimate_ladder(
     return _without_repeats(estimates)
 
 
-def round_supports() -> "chain[Fraction]":
+def round_supports() -> Iterator[Fraction]:
     """90%, 80% and on to 10%; then 5%, 2%, 1%, 0.5% and so on without end."""
     tenths = (Fraction(tenths, 10) for tenths in range(9, 0, -1))
     return chain(tenths, (Fraction(digit, 10**power) for power in count(2) for digit in (5, 2, 1)))
@@ -100,6 +101,6 @@ def suggest(estimates: list[Estimate], disk_room: int) -> Estimate:
         and each.store_bytes_range.high + each.scratch_bytes_range.high <= disk_room
     ]
     telling = [
-        each for each in cheap if each.min_count >= min(SUGGESTED_COUNT, 0.25 * each.min_count / each.support)
+        each for each in cheap if each.min_count >= SUGGESTED_COUNT or each.support >= SUGGESTED_SUPPORT
     ]
     return (telling or cheap[:1] or estimates[:1])[-1]

@@ -1,6 +1,8 @@
 """A plan, as data and as text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from ssp_engine.planning.estimate import Estimate, Range
@@ -31,7 +33,7 @@ class Plan:
     estimates: list[Estimate]  # from the highest threshold down
     suggested: Estimate | None  # None if a threshold was given
     disk_room: int
-    maximal: bool
+    kind: str  # of the itemsets that are counted: "closed", "maximal", or under a length limit "stored"
 
     @property
     def transactions(self) -> int:
@@ -62,8 +64,9 @@ class Plan:
         return "\n".join([*_describe(self.profile), "", *self._table(), *self._remarks()])
 
     def _table(self) -> list[str]:
-        kind = "maximal" if self.maximal else "closed"
-        rows = [["support", "count", "items", f"{kind} itemsets", "", "store", "", "scratch", "", "time", ""]]
+        rows = [
+            ["support", "count", "items", f"{self.kind} itemsets", "", "store", "", "scratch", "", "time", ""]
+        ]
         for each in self.estimates:
             share = shares_by_count(self.transactions).get(each.min_count, each.support)
             itemsets = "{:,}".format if each.exact else _rough_number
@@ -82,7 +85,9 @@ class Plan:
     def _remarks(self) -> list[str]:
         remarks = []
         if not self.estimates[0].frequent_items:
-            remarks.append("No item is in that many baskets.")
+            remarks.append(
+                f"No item is in that many baskets: the commonest is in {self.profile.highest_count:,}."
+            )
         if any(each.lower_bound for each in self.estimates):
             remarks.append(
                 "> is only a lower bound, and may be far too low. `ssp plan` for one threshold tells more."
@@ -91,7 +96,7 @@ class Plan:
             if each.store_bytes + each.scratch_bytes > self.disk_room:
                 remarks.append(
                     f"At {self.flag_for(each)} the run would not fit the {format_size(self.disk_room)} of "
-                    "free disk. --max-len or --maximal would make the store smaller."
+                    "free disk. --max-len or --maximal needs less."
                 )
                 break
         if self.suggested:
@@ -118,7 +123,7 @@ def _describe(profile: Profile) -> list[str]:
     if profile.long_baskets:
         lines.append(
             f"Long enough to make trouble: {counted(profile.long_baskets, 'basket')} of more than "
-            f"{LONG_BASKET} items. Itemsets explode at counts that such baskets reach by themselves."
+            f"{LONG_BASKET} items. They make itemsets explode at low counts."
         )
     return lines
 
@@ -136,7 +141,7 @@ def _line(cells: list[str], widths: list[int]) -> str:
     ).rstrip()[1:]
 
 
-def _cells(written: Any, value: float, span: Range, lower_bound: bool) -> list[str]:
+def _cells(written: Callable[[float], str], value: float, span: Range, lower_bound: bool) -> list[str]:
     if lower_bound:
         return [f">{written(value)}", ""]
     low, high = written(span.low), written(span.high)
@@ -149,8 +154,6 @@ def _cells(written: Any, value: float, span: Range, lower_bound: bool) -> list[s
 
 
 def _percent(share: float) -> str:
-    from decimal import Decimal
-
     return f"{Decimal(f'{100 * share:.3g}'):f}%"
 
 

@@ -17,7 +17,8 @@ class Profile(NamedTuple):
     median_length: int | None  # None if it is past the lengths that the readers tell apart
     longest_basket: int
     long_baskets: int  # of more than `readers.summary.LONG_BASKET` items
-    commonest_items: list[tuple[str | int, int]]  # with their counts
+    highest_count: int  # of any item
+    commonest_items: list[tuple[str | int, int]]  # of those that reach the threshold, with their counts
 
 
 def profile_of(coded: CodedInput) -> Profile:
@@ -35,5 +36,6 @@ def profile_of(coded: CodedInput) -> Profile:
         median if median < len(at_most) else None,
         summary["longest_basket"],
         summary["long_baskets"],
+        coded.highest_count,
         [(int(name) if items.integers else name, items.counts[item]) for item, name in enumerate(names)],
     )

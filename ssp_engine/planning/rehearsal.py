@@ -72,12 +72,16 @@ def rehearsing(
             return
         seconds, miner = time.monotonic() - started, _RoomyMiner(context, root.node, keep)
         delivered = sum(sum(queue.spool.block_sizes) for queue in root.queues)
-        yield Stage(strips, lambda strip: (found := load(strip)) and miner.attach(found), seconds, delivered)
+
+        def driver_for(strip: range) -> "kernels.Driver | None":
+            return miner.attach(partition) if (partition := load(strip)) else None
+
+        yield Stage(strips, driver_for, seconds, delivered)
 
 
 def _as_words(context: Context, root: Level, keep: ExitStack) -> Loader | None:
     partition = load_words(context, root.node, root.source, keep)
-    return partition and (lambda _: partition)
+    return (lambda _: partition) if partition else None
 
 
 def _as_they_lie(context: Context, root: Level, keep: ExitStack) -> Loader | None:

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, pairwise
 from operator import neg
@@ -103,7 +103,8 @@ def sampled(coded: CodedInput, scale: Scale, resources: Resources) -> Iterator[C
         yield coded
         return
     rows, size = BlockFile(resources.scratch / "sample", resources.disk), len(coded.frequent)
-    with resources.memory.reserve(40 * size, "a sample's items"), closing(rows):
+    with resources.memory.reserve(40 * size, "a sample's items"), ExitStack() as keep:
+        keep.callback(rows.clear)
         counts = array("q", [0]) * size
         sampler = _draw(coded, scale.rate, counts, rows, resources)
         with resources.memory.reserve(

@@ -34,7 +34,7 @@ class Care(NamedTuple):
 
     seconds: float
     error: float  # the standard error of the survey, as a share
-    count: float  # the threshold in the sample
+    sample_count: float  # the threshold in the sample
     may_deliver: bool = True
 
 
@@ -113,7 +113,7 @@ class _Soundings:
 
     def _next_rate(self, scale: Scale, seconds: float) -> float | None:
         """`seconds` is the part of this sample's cost that grows with its rows."""
-        wanted = min(1, self._care.count / self._coded.min_count)
+        wanted = min(1, self._care.sample_count / self._coded.min_count)
         if not self._care.may_deliver:
             wanted = min(wanted, self._room / load_of(self._coded))
         affordable = scale.rate * self._left() / seconds

@@ -59,6 +59,9 @@ def at_top(
                 "the memory budget. Give a smaller --top or more --memory, or give the input as a file."
             )
         coded = _read_again(baskets, (coded.min_count + 2) // 3, resources)
+    if not found:
+        which = f" of {min_len:,} items or more" * (min_len > 1)
+        resources.control.note(f"There are fewer than {top:,} closed itemsets{which}, so all are kept.")
     with raised(coded, found or 1, resources) as chosen:
         yield chosen
 

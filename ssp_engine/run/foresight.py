@@ -5,7 +5,7 @@ A short run pays nothing for this, and a long one a few percent of one core.
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -65,7 +65,7 @@ class _Foresight:
         self._last = 0.0  # the seconds of mining at the last forecast
         self._store_bytes = 0.0
         self._has_warned = self._has_ended = False
-        self._call_off = lambda: None
+        self._call_off: Callable[[], None] = lambda: None
 
     def end(self) -> None:
         self._has_ended = True

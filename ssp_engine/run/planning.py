@@ -62,7 +62,8 @@ class Planning:
         else:
             estimates = estimate_ladder(coded, options, resources, self.options.time_limit, reading)
             suggested = suggest(estimates, disk_room)
-        return Plan(profile_of(coded), estimates, suggested, disk_room, options.maximal)
+        kind = "stored" if options.max_len else "maximal" if options.maximal else "closed"
+        return Plan(profile_of(coded), estimates, suggested, disk_room, kind)
 
 
 def options_from_keywords(keywords: dict[str, Any]) -> tuple[PlanOptions, readers.InputOptions]:

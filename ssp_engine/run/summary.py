@@ -34,12 +34,10 @@ def _next_commands(store: str, manifest: Manifest) -> list[str]:
 
 
 def _found(manifest: Manifest) -> list[str]:
-    if not (manifest.identity.get("top") and manifest.frequent_items):
+    if not (manifest.identity.get("top") and manifest.min_count > 1):
         return [_itemsets(manifest)]
     top, min_len = manifest.identity["top"]
     which = f"the top {top:,}" + f" of {min_len} items or more" * (min_len > 1)
-    if manifest.min_count == 1:
-        which += ", or all that there are,"
     others = "any ties, and the shorter itemsets that rules need" if min_len > 1 else "any ties"
     return [_itemsets(manifest), f"That is {which} with {others}."]
 

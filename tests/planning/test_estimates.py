@@ -9,6 +9,8 @@ import ssp_engine as ssp
 from oracle import brute_force, random_baskets
 from ssp_engine.planning import ladder, sounding, survey
 
+pytestmark = pytest.mark.unforced
+
 
 def coin_flips(items, baskets, share, seed=0):
     rng = random.Random(seed)

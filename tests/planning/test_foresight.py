@@ -1,5 +1,5 @@
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -13,6 +13,8 @@ from ssp_engine.search import SearchOptions
 from ssp_engine.search.ledger import Ledger, OpenFrame
 from ssp_engine.search.level import root_level
 from ssp_storage.disk import DiskBudget
+
+pytestmark = pytest.mark.unforced
 
 # Items 0 to 29 are in 29 of these baskets each, and make 2^30 itemsets. The hundred rarer ones make none.
 BASKETS = [[item for item in range(30) if item != missing] for missing in range(30)]
@@ -29,9 +31,7 @@ def mining(tmp_path, monkeypatch):
         monkeypatch.setattr(foresight, "FIRST_SECONDS", 0)
         monkeypatch.setattr(foresight, "LEAST_SECONDS", 0.5)
         monkeypatch.setattr(foresight, "SPACING", 1e9)
-        monkeypatch.setattr(
-            foresight, "watching", contextmanager(lambda given, _: iter([chores.extend(given)]))
-        )
+        monkeypatch.setattr(foresight, "watching", lambda given, _: nullcontext(chores.extend(given)))
         reporter = progress.Reporter(on_status=print)
         reporter.note = notes.append
         reporter.update(Progress("mining", 0))
@@ -65,6 +65,14 @@ def test_a_run_that_is_heading_past_the_disk_says_so_once(mining):
         look()
     (note,) = notes
     assert "there is room for 50.0 MiB" in note
+
+
+def test_a_forecast_from_a_sample_of_the_rows_leaves_the_disk_as_it_was(mining, monkeypatch, tmp_path):
+    monkeypatch.setattr("ssp_engine.planning.sounding.SMALL_LOAD", 20_000)
+    with mining() as (look, resources, _, _):
+        look()
+        assert len(resources.control.work_before) == 131
+    assert [path.name for path in tmp_path.iterdir()] == ["tree"]
 
 
 def test_a_forecast_gives_its_memory_back_when_the_search_needs_it(mining, monkeypatch):

@@ -9,6 +9,7 @@ from commands import info, run
 from measure import MIB, SSP, measure
 
 
+@pytest.mark.unforced
 def test_a_plan_as_json_has_the_promised_keys_and_leaves_no_files(ssp):
     done = ssp("plan talk.dat --min-support 40% --json")
     plan = json.loads(done.out)
@@ -50,6 +51,7 @@ def test_item_names_cannot_steer_the_terminal(ssp):
     ("line", "words"),
     [
         ("plan talk.dat --min-count 2 --min-support 1%", "not both"),
+        ("plan talk.dat --top 2", "is for `ssp mine`"),
         ("plan missing.dat", "no file"),
         ("mine talk.dat --top 0", "from 1"),
         ("mine talk.dat --top 3 --min-count 2", "one threshold"),
