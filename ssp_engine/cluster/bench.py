@@ -4,13 +4,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import ssp_engine
 from ssp_engine.cluster.connection import POLL_SECONDS, mismatch
-from ssp_engine.cluster.exchange import Bundle, BundleWriter, ClusterError, Exchange
+from ssp_engine.cluster.exchange import Bundle, BundleWriter, ClusterError, Exchange, open_in_turn
 from ssp_engine.control import Control
 from ssp_engine.errors import DiskLimitError, MemoryBudgetError, SspError, StoppedError
 from ssp_engine.memory import MemoryManager, machine
@@ -56,6 +56,12 @@ class Bench(ExitStack):
 
     def open(self, name: str) -> Bundle:
         return Bundle(self.exchange, self.memory, name)
+
+    def open_in_turn(self, names: list[str], streams: range) -> Iterator[Bundle]:
+        """Each is closed when the next is asked for."""
+        for bundle in self.enter_context(closing(open_in_turn(self.exchange, self.memory, names, streams))):
+            self.resources.control.check()
+            yield bundle
 
     def create(self, kind: str) -> BundleWriter:
         return BundleWriter(self.exchange, self.memory, kind)

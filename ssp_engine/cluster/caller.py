@@ -1,7 +1,7 @@
 """One run on a cluster, as its caller sees it: from an address to a whole page file."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -19,6 +19,7 @@ from ssp_engine.cluster.team import Team
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.errors import DamagedStoreError, InputError, StoppedError, UsageError
 from ssp_engine.readers import Input, remote
+from ssp_engine.readers.reading import MinCountFor
 from ssp_engine.resources import Resources
 from ssp_engine.search import Outcome, SearchOptions, build_tree
 from ssp_engine.search.context import Context
@@ -34,7 +35,7 @@ class Cluster(NamedTuple):
 def mine_on_cluster(
     cluster: Cluster,
     source: Input,
-    min_count_for: Callable[[int], int],
+    min_count_for: MinCountFor,
     options: SearchOptions,
     resources: Resources,
     page_file: Path,

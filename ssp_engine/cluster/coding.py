@@ -173,10 +173,8 @@ def _scatter(bench: Bench, records: Blocks, parts: int, kind: str) -> str | None
 
 
 def _gather(bench: Bench, bundles: list[str], part: int) -> Iterator[memoryview]:
-    for name in bundles:
-        bench.resources.control.check()
-        with bench.open(name) as bundle:
-            yield from bundle.stream(part)
+    for bundle in bench.open_in_turn(bundles, range(part, part + 1)):
+        yield from bundle.stream(part)
 
 
 def _padded(block: memoryview) -> bytes:

@@ -1,9 +1,10 @@
 """Finds the cluster, and makes sure that it runs the same software as the caller."""
 
+import logging
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 import ssp_engine
@@ -12,7 +13,7 @@ from ssp_engine.errors import UsageError
 from ssp_engine.memory import MIB
 from ssp_engine.resources import Resources
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 4
 FIRST_WORKER_SECONDS = 10
 POLL_SECONDS = 0.1
 # Resident bytes that each library adds. Measured.
@@ -29,26 +30,49 @@ def connected(scheduler: Any, resources: Resources) -> Iterator[Any]:
         raise UsageError(
             f"Mining on a cluster needs the cluster extra ({error}). Run: pip install 'ssp-engine[cluster]'"
         ) from error
-    client = _connect(scheduler) if isinstance(scheduler, str) else scheduler
-    try:
+    with _own_client(scheduler) if isinstance(scheduler, str) else nullcontext(scheduler) as client:
         if client.status != "running":
             raise ClusterError("The Dask client is closed. Make a new one.")
         _wait_for_a_worker(client, resources)
         _check_versions(client)
         yield client
-    finally:
-        if client is not scheduler:
-            client.close(timeout=CONNECT_SECONDS)
+
+
+@contextmanager
+def _own_client(address: str) -> Iterator[Any]:
+    """It is kept from logging tracebacks, since its failures end in a message of ours."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    with ExitStack() as stack:
+        logger.addFilter(is_plain)
+        stack.callback(logger.removeFilter, is_plain)
+        client = _connect(address)
+        stack.callback(_close, client)
+        yield client
+
+
+def _close(client: Any) -> None:
+    with suppress(OSError):  # a scheduler that is gone needs no farewell
+        client.close(timeout=CONNECT_SECONDS)
 
 
 def _connect(address: str) -> Any:
     from distributed import Client
     from distributed.versions import VersionMismatchWarning
 
+    class ImpatientClient(Client):  # type: ignore[misc]
+        """Dask's own timeout does not cover a port that accepts the connection and then says nothing."""
+
+        def start(self, **settings: Any) -> None:
+            super().start(callback_timeout=CONNECT_SECONDS + 1, **settings)
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VersionMismatchWarning)  # those that matter become errors
-            return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="ssp-engine")
+            return ImpatientClient(address, timeout=CONNECT_SECONDS, set_as_default=False, name="ssp-engine")
     except (OSError, ValueError, TypeError, ImportError) as error:
         raise ClusterError(
             f"No Dask scheduler answers at {address} ({str(error) or 'timed out'}). Start one with "

@@ -10,10 +10,11 @@ import threading
 import zlib
 from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, islice
+from typing import Any, Self
 
 import msgpack
 
@@ -23,6 +24,7 @@ from ssp_engine.readers import remote
 from ssp_storage.block_file import BLOCK_BYTES
 from ssp_storage.blocks import Blocks
 
+REQUESTS_AT_ONCE = 16
 _MARKER = "in-use"
 _UPLOAD_BYTES = 5 * MIB  # the least part that S3 takes
 _UPLOAD_COPIES = 4  # of a part, between the file's buffer and the socket
@@ -57,7 +59,7 @@ class Exchange:
     def mark(self) -> str | None:
         """What tells this exchange from an earlier one in the same place. None if there is none."""
         with self.using(), suppress(FileNotFoundError, PermissionError):
-            return bytes(self.filesystem.cat_file(self.path_of(_MARKER))).hex()
+            return bytes(self.filesystem.cat_file(self.path_of(_MARKER), start=0)).hex()
         return None
 
     def open(self) -> str:
@@ -80,10 +82,11 @@ class Exchange:
         with self.using():
             self.filesystem.rm([self.path_of(name), self.path_of(f"{name}.index")])
 
-    def read(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
+    def read(self, name: str, start: int = 0, end: int | None = None) -> bytes:
+        """Always as a range, which saves s3fs asking for the size first."""
         content = None
         with self.using(), suppress(FileNotFoundError):
-            content = self.filesystem.cat_file(self.path_of(name), start, end)
+            content = self.filesystem.cat_file(self.path_of(name), start=start, end=end)
         if content is None:
             raise DamagedStoreError(self.url, f"{name} is missing from the exchange")
         self.read_bytes += len(content)
@@ -154,12 +157,17 @@ def _checksum_of(index: bytes) -> bytes:
     return zlib.crc32(index).to_bytes(4, "little")
 
 
+def _window_bytes(exchange: Exchange, memory: MemoryManager) -> int:
+    return min(remote.REQUEST_BYTES if exchange.is_remote else _FOLDER_READ_BYTES, memory.capacity // 64)
+
+
 class Bundle(ExitStack):
-    """A bundle that is open for reading."""
+    """Has its index once it is made, and the memory to read its blocks once it is entered."""
 
     def __init__(self, exchange: Exchange, memory: MemoryManager, name: str) -> None:
         super().__init__()
         self._exchange = exchange
+        self._memory = memory
         self._name = name
         index = exchange.read(f"{name}.index")
         if index[:4] != _checksum_of(index[4:]):
@@ -169,10 +177,19 @@ class Bundle(ExitStack):
         self._offsets = array("Q", accumulate(self.sizes, initial=0))
         self._lock = threading.Lock()
         self._windows: deque[tuple[range, bytes]] = deque(maxlen=_WINDOWS)
+        self._window_bytes = min(_window_bytes(exchange, memory), self._offsets[-1])
+
+    def __enter__(self) -> Self:
+        # A window that is on its way is there twice.
+        self.enter_context(self._memory.reserve((_WINDOWS + 2) * self._window_bytes, "reading the exchange"))
         self.callback(self._windows.clear)
-        most = remote.REQUEST_BYTES if exchange.is_remote else _FOLDER_READ_BYTES
-        self._window_bytes = min(most, self._offsets[-1], memory.capacity // 64)
-        self.enter_context(memory.reserve((_WINDOWS + 2) * self._window_bytes, "reading the exchange"))
+        return self
+
+    def fetch_if_small(self, streams: range, most: int) -> Self:
+        first, stop = self._stream_starts[streams.start], self._stream_starts[streams.stop]
+        if 0 < self._offsets[stop] - self._offsets[first] <= most:
+            self._fetch(first, stop)
+        return self
 
     def stream(self, number: int, *, read_on_to: int = 0) -> "BundleBlocks":
         """If the streams before `read_on_to` are wanted next, one request may serve several."""
@@ -235,6 +252,27 @@ class BundleBlocks:
         values = array(kind, [0]) * (sum(self.block_sizes) // array(kind).itemsize)
         self.read_all(values)
         return values
+
+
+def open_in_turn(
+    exchange: Exchange, memory: MemoryManager, names: list[str], streams: range
+) -> Generator[Bundle, None, None]:
+    """For taking a few streams from each of many bundles, where waiting for requests is the main cost."""
+    small = _window_bytes(exchange, memory) // 8
+
+    def prepare(name: str) -> Bundle:
+        return Bundle(exchange, memory, name).fetch_if_small(streams, small)
+
+    with (
+        memory.reserve(2 * small * REQUESTS_AT_ONCE, "reading the exchange"),
+        ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool,
+    ):
+        requests = (pool.submit(prepare, name) for name in names)
+        ahead = deque(islice(requests, REQUESTS_AT_ONCE))
+        while ahead:
+            with ahead.popleft().result() as bundle:
+                ahead.extend(islice(requests, 1))
+                yield bundle
 
 
 def blocks_of(blocks: Blocks) -> Iterator[memoryview]:

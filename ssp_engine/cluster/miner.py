@@ -95,8 +95,7 @@ def mine_share(bench: Bench, catalogue: str, share: Share, bundles: list[str], d
     ledger.outline = _outline_of(share)
     level = Level(root, Source([], 0), context.stack.new_queues(list(share.queues.values())))
     with context.stack.pushed(level):
-        for name in bundles:
-            _fetch(bench, name, dict(zip(share.queues, level.queues, strict=True)))
+        _fetch(bench, bundles, dict(zip(share.queues, level.queues, strict=True)))
     if not delivered:
         level = Level(root, source_of(level.queues, owned=False))
     with suppress(_StintOver):
@@ -106,12 +105,12 @@ def mine_share(bench: Bench, catalogue: str, share: Share, bundles: list[str], d
         return bundle.finish()
 
 
-def _fetch(bench: Bench, name: str, queues: dict[int, Queue]) -> None:
-    with bench.open(name) as bundle:
-        last = max(queues)
+def _fetch(bench: Bench, bundles: list[str], queues: dict[int, Queue]) -> None:
+    streams = range(min(queues), max(queues) + 1)
+    for bundle in bench.open_in_turn(bundles, streams):
         for number, queue in queues.items():
             queue.load += bundle.notes[number]
-            for block in bundle.stream(number, read_on_to=last + 1):
+            for block in bundle.stream(number, read_on_to=streams.stop):
                 bench.resources.control.check()
                 queue.spool.append(block)
 

@@ -15,9 +15,10 @@ from ssp_engine.kernels import search as kernels
 from ssp_engine.readers import Input
 from ssp_engine.readers.crew import Crew
 from ssp_engine.readers.ledger import COUNTING_STRAYS
-from ssp_engine.readers.reading import Reading
+from ssp_engine.readers.reading import MinCountFor, Reading
 from ssp_engine.search.level import Node
 
+MOST_NAME_PARTS = 64  # each reads from every piece, and most inputs have few items
 MOST_LINE_PARTS = 4096
 _NAMES_PER_BLOCK = 1024
 
@@ -27,9 +28,10 @@ class ClusterReading(Reading):
 
     METHOD = ("cluster",)
 
-    def __init__(self, team: Team, source: Input, min_count_for: Callable[[int], int]) -> None:
+    def __init__(self, team: Team, source: Input, min_count_for: MinCountFor) -> None:
         super().__init__(source, min_count_for, team.bench.resources)
         self._team = team
+        self._name_parts = min(team.size, MOST_NAME_PARTS)
         self._findings: Findings = {}
         self._pieces = self._make_pieces()
 
@@ -37,10 +39,12 @@ class ClusterReading(Reading):
         team, source = self._team, self.source
         chains, self._findings = plan_splits(team, source)
         has_lines = self._findings.get("layout") in ("long", "vertical") or source.options.transaction_col
-        parts = math.ceil(sum(source.sizes) / split_bytes(team, source))
+        parts = math.ceil(sum(source.sizes) / split_bytes(sum(source.sizes), team.size))
         line_parts = max(1, min(parts, MOST_LINE_PARTS)) if has_lines else 0
         while True:
-            jobs = [(split, self._findings, team.size, line_parts) for split in chain.from_iterable(chains)]
+            jobs = [
+                (split, self._findings, self._name_parts, line_parts) for split in chain.from_iterable(chains)
+            ]
             results = team.map(coding.read_split, jobs, self._reporter("reading"))
             spans = (Span(*span) for span, _ in results)
             before, chains = chains, [revised(each, list(islice(spans, len(each)))) for each in chains]
@@ -48,7 +52,9 @@ class ClusterReading(Reading):
                 break
         pieces = [Piece(*piece) for _, piece in results]
         lines = [piece.lines for piece in pieces if piece.lines]
-        groups = [(lines, part, team.size, source.origin) for part in range(line_parts if lines else 0)]
+        groups = [
+            (lines, part, self._name_parts, source.origin) for part in range(line_parts if lines else 0)
+        ]
         return pieces + [
             Piece(*each) for each in team.map(coding.group_lines, groups, self._reporter("grouping"))
         ]
@@ -63,7 +69,9 @@ class ClusterReading(Reading):
             ledger.add_figures(piece.figures)
         self.settle_threshold()
         counts = [piece.counts for piece in self._pieces if piece.counts]
-        sums = team.map(coding.add_counts, [(counts, i, ledger.state["min_count"]) for i in range(team.size)])
+        sums = team.map(
+            coding.add_counts, [(counts, i, ledger.state["min_count"]) for i in range(self._name_parts)]
+        )
         with closing(Crew(self.resources, ledger, 1, is_resumable=False)) as crew:
             for name, figures in sums:
                 ledger.add_figures(figures)

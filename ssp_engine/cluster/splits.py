@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ssp_engine.cluster.bench import Bench
 from ssp_engine.cluster.exchange import ClusterError
-from ssp_engine.cluster.team import Team
+from ssp_engine.cluster.team import Team, tasks_for
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers import Input, remote
@@ -27,7 +27,7 @@ from ssp_engine.readers.streams import RawFile, Stream, fill
 
 LEAST_SPLIT_BYTES = 1 * MIB
 # Bounds what a lost worker costs, and a task's local disk. Smaller ones make more bundles to be read from.
-MOST_SPLIT_BYTES = 2048 * MIB
+MOST_SPLIT_BYTES = 4096 * MIB
 _LOOK_BACK_BYTES = 64 * KIB
 _AS_STORED = (None, "utf-8")  # the encodings whose offsets are the file's own
 
@@ -64,8 +64,10 @@ class Span(NamedTuple):
     end: Any
 
 
-def split_bytes(team: Team, source: Input) -> int:
-    return min(MOST_SPLIT_BYTES, max(LEAST_SPLIT_BYTES, math.ceil(sum(source.sizes) / team.parts)))
+def split_bytes(input_bytes: int, workers: int) -> int:
+    """Such that every worker gets as many splits."""
+    splits = max(tasks_for(workers), workers * math.ceil(input_bytes / (MOST_SPLIT_BYTES * workers)))
+    return max(LEAST_SPLIT_BYTES, math.ceil(input_bytes / splits))
 
 
 def plan_splits(team: Team, source: Input) -> tuple[list[list[Split]], Findings]:
@@ -73,7 +75,7 @@ def plan_splits(team: Team, source: Input) -> tuple[list[list[Split]], Findings]
     paths = [path if remote.is_url(path) else os.path.abspath(path) for path in source.paths]
     files = list(map(File, paths, source.sizes, map(ends_checksum, paths)))
     findings: Findings = team.do(find_layout, files)
-    size = split_bytes(team, source)
+    size = split_bytes(sum(source.sizes), team.size)
     large = [file for file in files if file.size >= 1.5 * size]
     found = team.map(find_cuts, [(file, findings, round(file.size / size)) for file in large])
     chains = [_splits_of(file, cuts) for file, cuts in zip(large, found, strict=True)]

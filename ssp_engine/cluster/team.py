@@ -21,11 +21,17 @@ from ssp_storage.sealed import read_document, write_document
 
 # A step is cut into about this many tasks for each worker, so that they end close together.
 TASKS_PER_WORKER = 4
+# But each task of one step reads from each of the step before, so past this many there is one a worker.
+ENOUGH_TASKS = 256
 RECOUNT_SECONDS = 1.0
 NO_WORKERS_SECONDS = 60  # time enough for lost ones to be started again
 
 Task = Callable[..., Any]  # of a `Bench` and plain values, to plain values
 Arguments = tuple[Any, ...]
+
+
+def tasks_for(workers: int) -> int:
+    return workers * max(1, min(TASKS_PER_WORKER, ENOUGH_TASKS // workers))
 
 
 class Team:
@@ -42,7 +48,7 @@ class Team:
         self._journal.mkdir(exist_ok=True)
         # The work stays cut as it was at first, whatever workers a resumed run has.
         self.size: int = self.once("size", lambda: len(self._workers))
-        self.parts = TASKS_PER_WORKER * self.size
+        self.parts = tasks_for(self.size)
 
     @property
     def workers(self) -> int:
