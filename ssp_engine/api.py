@@ -49,7 +49,9 @@ def mine(
     temporary = TemporaryStore(request.run.scratch)
     request = request._replace(run=replace(request.run, output=temporary.folder, scratch=None))
     try:
-        return Store(_mine(source, request, memory, callback), _manager(memory), temporary.close)
+        return Store(
+            _mine(source, request, memory, callback, durable=False), _manager(memory), temporary.close
+        )
     except BaseException:
         temporary.close()
         raise
@@ -75,14 +77,19 @@ def open(path: str | os.PathLike[str], *, memory: int | str | None = None) -> St
 
 
 def _mine(
-    source: object, request: "Request", memory: Any, callback: "Callable[[Status], object] | None"
+    source: object,
+    request: "Request",
+    memory: Any,
+    callback: "Callable[[Status], object] | None",
+    *,
+    durable: bool = True,
 ) -> Path:
     from ssp_engine.run.mining import Run
     from ssp_engine.run.progress import Reporter, reporter_for
     from ssp_engine.run.summary import conclude
 
     reporter = Reporter(callback) if callback else reporter_for(request.run.progress, quiet=request.run.quiet)
-    finished = Run(source, request, _manager(memory), reporter).mine()
+    finished = Run(source, request, _manager(memory), reporter, durable=durable).mine()
     conclude(finished, reporter)
     return finished.folder
 

@@ -36,7 +36,7 @@ class Workplace:
 
     def commit(self, manifest: Manifest, *, durable: bool = True) -> None:
         """Makes the new store the one that answers, in one step, and then removes the old one."""
-        manifest.write(self.folder)
+        manifest.write(self.folder, durable=durable)
         self.manifest = manifest
         self.clear_work()
 
