@@ -53,6 +53,13 @@ class Input(ExitStack):
         return sum(self.sizes) if self.paths and not self.is_stdin else None
 
     @property
+    def object_threads(self) -> int:
+        """The most threads that gain from reading a Python object."""
+        from ssp_engine.readers.objects import threads_for
+
+        return threads_for(self._source)
+
+    @property
     def least_memory(self) -> int:
         suffixes = {split_name(path)[1] for path in self.paths}
         libraries = sum(library.cost for suffix, library in _LIBRARIES.items() if suffix in suffixes)

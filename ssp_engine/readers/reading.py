@@ -136,7 +136,7 @@ class Reading:
 
     def _threads(self) -> int:
         if not self.source.paths:
-            return 1  # a cursor or a generator may insist on its caller's thread
+            return min(self.resources.threads, self.source.object_threads)
         size = self.source.size
         return (
             self.resources.threads if size is None else min(self.resources.threads, size // CHUNK_BYTES + 1)
