@@ -12,7 +12,8 @@ import statistics
 from pathlib import Path
 
 from measure import Measurement, measure
-from race import best_of, itemsets_in
+from peers import results_in
+from race import LEFT_OUT, best_of
 from workloads import add_data_option, dataset, mine, warm, workbench
 
 # Chosen by his times alone, so that each takes him from about 1 to 10 seconds.
@@ -40,8 +41,6 @@ CASES = {
     "fpgrowth": _DEPTH_FIRST,
     "eclat": _DEPTH_FIRST | {"connect": 22000, "retail": 2},
 }
-# His programs leave out the itemset made only of items that are in every basket.
-LEFT_OUT = {"mushroom": 1}
 
 
 def race(algorithm: str, name: str, folder: Path, arguments: argparse.Namespace) -> float:
@@ -59,8 +58,8 @@ def race(algorithm: str, name: str, folder: Path, arguments: argparse.Namespace)
     ours = best_of(arguments.repeat, run)
     command = [algorithm, "-tc", f"-s-{count}", "-v (%a)", path, output]
     his = best_of(arguments.repeat, lambda: measure(command).checked())
-    if itemsets_in(output) + LEFT_OUT.get(name, 0) != found[0]:
-        raise SystemExit(f"{command} found {itemsets_in(output):,} closed itemsets, and ours {found[0]:,}.")
+    if results_in(output) + LEFT_OUT.get(name, 0) != found[0]:
+        raise SystemExit(f"{command} found {results_in(output):,} closed itemsets, and ours {found[0]:,}.")
     output.unlink()
     times = [each.cpu_seconds if arguments.cpu else each.seconds for each in (ours, his)]
     cells = [f"{time:.2f} s, {each.peak_mib:,.0f} MiB" for time, each in zip(times, (ours, his), strict=True)]
