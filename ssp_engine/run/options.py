@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ssp_engine.errors import UsageError
-from ssp_engine.options import Options, one_of, option
+from ssp_engine.options import Options, flag_of, one_of, option
 from ssp_engine.quantities import count_for, parse_duration, parse_size, parse_support, whole_number
 from ssp_engine.readers import InputOptions
 from ssp_engine.search.options import SearchOptions
@@ -47,7 +47,10 @@ class Threshold(Options):
             raise UsageError(
                 "--min-len goes with --top. With a threshold, give it to `ssp itemsets` instead."
             )
-        if [self.min_support, self.min_count, self.top].count(None) != 2:
+        given = [flag_of(name) for name in ("min_support", "min_count", "top") if getattr(self, name)]
+        if len(given) > 1:
+            raise UsageError(f"Give one threshold, not {' and '.join(given)} together.")
+        if not given:
             raise UsageError(
                 "Give one threshold: --min-support, such as 1%; --min-count, such as 50; or --top, such as "
                 "1000. `ssp plan` helps to choose."
