@@ -5,6 +5,7 @@ from array import array
 from collections import deque
 from collections.abc import Iterable
 from contextlib import closing, suppress
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +38,7 @@ class Ledger:
 
     def __init__(self, resources: Resources, page_file: Path, root: Node, settings: list[int | None]) -> None:
         self._resources = resources
+        self._root = root
         self.settings = [*settings, root.count, root.width, sum(root.counts) % 2**63]
         self._lock = threading.Lock()
         saved = self._restore(page_file)
@@ -46,9 +48,6 @@ class Ledger:
         self.samples = Samples()
         self.changed = False
         self.mining = False  # the passes over the root's rows have ended
-        # A root entry's work grows with its count and with the candidates after it.
-        work = (count * (root.width - rank) for rank, count in enumerate(root.counts))
-        self._work_before = array("d", accumulate(work, initial=0))
         for path in sorted(self.outline.nodes, key=len, reverse=True):
             if path in self.outline.nodes:
                 self.outline.close_nodes(path, self.pages)
@@ -89,6 +88,12 @@ class Ledger:
     def is_open(self, path: tuple[int, ...]) -> bool:
         with self._lock:
             return path in self.outline.nodes
+
+    @cached_property
+    def _work_before(self) -> "array[float]":
+        """A root entry's work grows with its count and with the candidates after it."""
+        work = (count * (self._root.width - rank) for rank, count in enumerate(self._root.counts))
+        return array("d", accumulate(work, initial=0))
 
     def fraction_done(self) -> float:
         """A rough share of the work. Below the root, a node's earlier entries count for more."""

@@ -79,8 +79,9 @@ def source_of(queues: Sequence[Queue], *, owned: bool) -> Source:
 def root_level(coded: CodedInput) -> Level:
     """Ranks ascend by count, so they run the other way from item numbers."""
     width = len(coded.frequent)
-    node = Node((), array("I", range(width))[::-1], coded.frequent.counts[::-1], coded.transactions)
-    key_map = array("I", (NO_KEY if item == NO_KEY else width - 1 - item for item in coded.item_of_code))
+    node = Node((), array("I", range(width - 1, -1, -1)), coded.frequent.counts[::-1], coded.transactions)
+    key_map = coded.item_of_code[:]
+    kernels.reverse_numbers(key_map, width)
     keys = min(coded.key_count, sum(node.counts))
     return Level(node, Source([coded.rows], kernels.total_load(min(coded.row_count, keys), keys), key_map))
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.search.router import Router as Router
     from ssp_engine.kernels.search.router import least_router_output as least_router_output
     from ssp_engine.kernels.search.row_buffer import RowBuffer as RowBuffer
+    from ssp_engine.kernels.search.row_buffer import reverse_numbers as reverse_numbers
     from ssp_engine.kernels.search.row_buffer import total_load as total_load
     from ssp_engine.kernels.search.scout import Scout as Scout
     from ssp_engine.kernels.search.scout import scout_size as scout_size

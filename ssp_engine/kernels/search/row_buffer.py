@@ -4,6 +4,8 @@ A row's *load* is the memory it takes here, with its offset and its places in an
 are sized by it.
 """
 
+from collections.abc import Sized
+
 import cython
 
 if not cython.compiled:
@@ -25,6 +27,14 @@ def load_of(length: i64, owned: cython.bint) -> i64:
 def total_load(rows: i64, keys: i64) -> int:
     """The load of rows that are not owned."""
     return rows * load_of(0, False) + keys * (load_of(1, False) - load_of(0, False))
+
+
+def reverse_numbers(key_map: Sized, width: u32) -> None:
+    """Numbers the items of a map from the other end. NONE stays as it is."""
+    keys: p_u32 = cython.cast(p_u32, address_of(key_map))
+    code: i64
+    for code in range(len(key_map)):
+        keys[code] = NONE if keys[code] == NONE else width - 1 - keys[code]
 
 
 @cython.final
