@@ -1,10 +1,10 @@
-"""Measures what is asked of a finished store, and races rule mining against the peers.
+"""Measures what is asked of a finished store, and what race.py leaves out of the race for rules.
 
     python scripts/benchmark_queries.py [PART...] [--data FOLDER] [--work FOLDER] [--repeats N]
 
 The parts are lookups, duckdb, recommend, start-up, size, rules, mlxtend and cap; by default, all.
 `--data` holds the public sets (fimi/ and wild/). `--work` keeps inputs and stores between runs, and
-needs 15 GB free for the largest rule file. Borgelt's fpgrowth and eclat are used if they are on PATH.
+needs 15 GB free for the largest rule file. Borgelt's fpgrowth is used if it is on PATH.
 """
 
 import argparse
@@ -22,24 +22,18 @@ from pathlib import Path
 from typing import Any
 
 import ssp_engine as ssp
+from cases import cases_named
 from measure import SSP, Measurement, measure
+from peers import CONFIDENCE, command_of
 from ssp_engine.analysis.measures import MEASURES
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGE_STORE = ("chess", 800)  # over 10 million closed itemsets
+# Those of the race for rules in which writing, and not mining, takes the time.
+RULE_RACES = ["chess", "connect", "mushroom", "retail", "T10I4D100K"]
 # The data, the minimum count, and the minimum confidence in percent.
-RULE_RACES = [
-    ("chess", 1500, 80),
-    ("connect", 52000, 95),
-    ("mushroom", 500, 80),
-    ("retail", 4, 80),
-    ("T10I4D100K", 3, 80),
-    ("T20I10D1m", 1000, 80),
-    ("T10I4D5m", 1000, 80),
-]
 MLXTEND_RACES = [("chess", 2550, 80), ("retail", 30, 50), ("T10I4D100K", 100, 80)]
 HUNDRED_MILLION_RULES = ("chess", 1150, 80)
-PEER_CUT_OFF = 30  # seconds
 
 # The measures that mlxtend writes, but for its representativity, which is always 1.
 MLXTEND_MEASURES = MEASURES[: MEASURES.index("kulczynski") + 1]
@@ -124,18 +118,18 @@ class Bench:
         lines = self.input(name).read_text().splitlines()
         return [line.strip().split("," if name == "groceries" else None) for line in lines]
 
-    def rounds(self, *commands: list[object], cut_off: float | None = None) -> list[list[Measurement]]:
+    def rounds(self, *commands: list[object]) -> list[list[Measurement]]:
         """Runs the commands one after another, and does it again unless that has become long."""
         rounds: list[list[Measurement]] = []
         while len(rounds) < self.repeats and sum(run.seconds for runs in rounds for run in runs) < 30:
             self.out.unlink(missing_ok=True)
             shutil.rmtree(self.race_store, ignore_errors=True)
-            rounds.append([measure(command, cut_off).checked() for command in commands])
+            rounds.append([measure(command).checked() for command in commands])
         return rounds
 
-    def best(self, *commands: list[object], cut_off: float | None = None) -> tuple[float, float]:
+    def best(self, *commands: list[object]) -> tuple[float, float]:
         """The least seconds that the commands take together, and their peak in MiB."""
-        rounds = self.rounds(*commands, cut_off=cut_off)
+        rounds = self.rounds(*commands)
         seconds = min(sum(run.seconds for run in runs) for runs in rounds)
         return seconds, max(run.peak_mib for runs in rounds for run in runs)
 
@@ -168,11 +162,17 @@ class Bench:
                 )
 
     def duckdb(self) -> None:
-        """Both sides give an Arrow table. DuckDB has all cores, and the file in the system's cache."""
+        """Both sides give an Arrow table. DuckDB has all cores, and the file in the system's cache.
+
+        Its table has plain strings, as has our first.
+        """
         import duckdb
 
         def ask_store(wanted: list[str]) -> Sized:
             return store.itemsets(contains=wanted).to_arrow()
+
+        def ask_for_dictionary(wanted: list[str]) -> Sized:
+            return store.itemsets(contains=wanted).to_arrow(dictionary=True)
 
         def ask_duckdb(sql: str) -> Sized:
             return duckdb.sql(sql).to_arrow_table()
@@ -184,7 +184,8 @@ class Bench:
         with self.store(*LARGE_STORE) as store:
             store.itemsets().write(self.out, "parquet")
             items = [row.items[0] for row in store.itemsets("all", max_len=1)]
-            ratios = []
+            ratios: list[list[float]] = []
+            print("| contains | rows | DuckDB, ms | ssp | with `dictionary=True` |\n|---|--:|--:|--:|--:|")
             for size in [1, 1, 2, 2, 3, 3, 4, 5]:
                 while not store.count(wanted := rng.sample(items, size)):
                     pass
@@ -192,17 +193,18 @@ class Bench:
                 condition = " and ".join(f"list_contains(items, '{item}')" for item in wanted)
                 sql = f"from read_parquet('{self.out}') where {condition}"
                 sizes: list[int] = []
-                ours, theirs = (
+                theirs, *ours = (
                     min(timed(keep_size, sizes, *contender) for _ in range(self.repeats))
-                    for contender in [(ask_store, wanted), (ask_duckdb, sql)]
+                    for contender in [(ask_duckdb, sql), (ask_store, wanted), (ask_for_dictionary, wanted)]
                 )
                 require_equal(sizes)
-                ratios.append(theirs / ours)
-                print(
-                    f"contains {' '.join(wanted):15} {sizes[0]:>10,} rows  {1e3 * ours:8.1f} ms  "
-                    f"DuckDB {1e3 * theirs:8.1f} ms  {ratios[-1]:7.1f}x"
-                )
-        print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
+                ratios.append([theirs / seconds for seconds in ours])
+                cells = " | ".join(f"{1e3 * seconds:,.1f} ({theirs / seconds:,.1f}x)" for seconds in ours)
+                print(f"| {' '.join(wanted)} | {sizes[0]:,} | {1e3 * theirs:,.0f} | {cells} |")
+        means = " | ".join(
+            f"{statistics.geometric_mean(column):.0f}x" for column in zip(*ratios, strict=True)
+        )
+        print(f"| geometric mean | | | {means} |")
 
     def recommend(self) -> None:
         for name, count in [("retail", 10), ("retail", 3), ("groceries", 10), ("groceries", 3)]:
@@ -229,24 +231,20 @@ class Bench:
         print(f"store {stored / 1e6:.1f} MB, FIMI text {text / 1e6:.1f} MB: {stored / text:.2f} of it")
 
     def rules(self) -> None:
-        """Like for like is a line with the count, confidence and lift. The default CSV has 17 measures."""
-        peers = [name for name in ("fpgrowth", "eclat") if shutil.which(name)]
-        if not peers:
-            print("Neither fpgrowth nor eclat is on PATH.")
-        for name, count, confidence in RULE_RACES if peers else []:
-            ours, peak = self.file_to_rules(name, count, confidence, "--format", "fimi")
-            rules = lines_in(self.out)
-            with_all, _ = self.file_to_rules(name, count, confidence, "--format", "csv")
-            flags = ["-tr", "-o", "-m2", f"-s-{count}", f"-c{confidence}", "-v (%a, %c, %l)"]
-            theirs, outcome = float(PEER_CUT_OFF), "each peer was cut off, so the ratios are lower bounds"
-            for peer in peers:  # each is cut off at the best time so far
-                seconds, their_peak = self.best([peer, *flags, self.input(name), self.out], cut_off=theirs)
-                if seconds < theirs:
-                    theirs, outcome = seconds, f"{peer} {lines_in(self.out):,} rules, {their_peak:.0f} MiB"
+        """Our default CSV has 17 measures, where fpgrowth writes the count, confidence and lift."""
+        if not shutil.which("fpgrowth"):
+            print("fpgrowth is not on PATH.")
+            return
+        print("| data, count | rules | ssp, 17 measures | fpgrowth, 2 | ratio |\n|---|--:|--:|--:|--:|")
+        for name in RULE_RACES:
+            (case,) = cases_named(f"rules:{name}")
+            ours, _ = self.file_to_rules(name, case.count, CONFIDENCE, "--format", "csv")
+            rules, size = lines_in(self.out) - 1, self.out.stat().st_size
+            theirs, _ = self.best([*command_of("fpgrowth", case, self.input(name), self.out)])
+            require_equal([rules, lines_in(self.out)])
             print(
-                f"{name} at {count}, {confidence}%: {rules:,} rules, {peak:.0f} MiB, {ours:.2f} s; "
-                f"{outcome}, {theirs:.2f} s: {theirs / ours:.1f}x. "
-                f"All measures {with_all:.2f} s: {theirs / with_all:.1f}x"
+                f"| {name}, {case.count} | {rules:,} | {ours:.2f} s, {size / 1e9:.1f} GB | "
+                f"{theirs:.2f} s, {self.out.stat().st_size / 1e9:.1f} GB | {theirs / ours:.1f}x |"
             )
 
     def mlxtend(self) -> None:

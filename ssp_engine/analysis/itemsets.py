@@ -4,19 +4,22 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ssp_engine.analysis.batches import RuleBatch, itemset_batches, listed_batches
 from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.analysis.scope import NO_LIMIT, Scope, has_leaves_only, length_limit_of
 from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
+from ssp_engine.cfp_tree import stored_tree
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
 
 if TYPE_CHECKING:
     from ssp_engine.kernels.query import ItemsetSearch, Walk, Workspace
+
+# Unfolding slots goes back to few nodes. To keep more than this part of the most only costs page faults.
+UNFOLDING_SHARE = 8
 
 Shapes = Counter[tuple[int, int]]  # families, by their numbers of fixed and of free items
 
@@ -91,7 +94,7 @@ def count_by_length(tree: StoredTree, options: ItemsetOptions, enough: int, floo
     scope = _scope_of(tree, options)
     if scope is None:
         return lengths
-    kind, above_floor = options.kind_in(tree.manifest), replace(scope, floor=floor)
+    kind, above_floor = options.kind_in(tree.manifest), scope._replace(floor=floor)
 
     @contextmanager
     def start() -> Iterator[Search[Shapes]]:
@@ -149,5 +152,7 @@ def _searching(
     tree: StoredTree, scope: Scope, kind: str, purpose: str
 ) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace"]]:
     with tree.reading(purpose, scan=kind == "closed" or scope.leaves_only) as (reader, workspace):
+        if kind == "all":
+            reader.finder.allow(stored_tree.MOST_ALLOWANCE // UNFOLDING_SHARE)
         walk = query.Walk(workspace, reader.finder, scope)
         yield walk, query.ItemsetSearch(workspace, walk, kind, scope), workspace

@@ -1,7 +1,7 @@
 """The part of the tree that a query walks, in the terms that the kernels prune by."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ssp_engine.cfp_tree.manifest import Manifest
 
@@ -17,8 +17,7 @@ def has_leaves_only(manifest: Manifest) -> bool:
     return manifest.maximal and manifest.max_len is None
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """Items are given by number."""
 
     threshold: int

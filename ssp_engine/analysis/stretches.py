@@ -8,11 +8,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.cfp_tree.stored_tree import StoredTree
@@ -35,8 +34,7 @@ MEMORY_PER_THREAD = 24 * MIB
 MEMORY_PER_ITEM = 100  # each thread has a copy of the root
 
 
-@dataclass(frozen=True)
-class Search(Generic[Result]):
+class Search(NamedTuple, Generic[Result]):
     walk: "Walk"
     run: Callable[[], bool]  # goes to the end of the walk's stretch, or returns True to be drained first
     drain: Callable[[], Iterable[Result]]
@@ -45,8 +43,7 @@ class Search(Generic[Result]):
 Starter = Callable[[], AbstractContextManager[Search[Result]]]
 
 
-@dataclass(frozen=True)
-class Finish(Generic[Result]):
+class Finish(NamedTuple, Generic[Result]):
     """Makes results of a batch on the thread that found it, while it is in that processor's cache.
 
     `start` is called once for each thread, which then may take `memory` more bytes. A result must not
@@ -147,10 +144,10 @@ class _Stretches:
         self._size = min(self._largest, int(len(stretch) / load) + 1)
 
 
-@dataclass
 class _Queue(Generic[Result]):
-    results: deque[Result] = field(default_factory=deque)
-    finished: bool = False
+    def __init__(self) -> None:
+        self.results: deque[Result] = deque()
+        self.finished = False
 
 
 class _Relay(Generic[Result]):

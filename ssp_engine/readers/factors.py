@@ -29,7 +29,7 @@ class FactoredRows:
     def __init__(self, factors: list[Factor]) -> None:
         writer = parse.RowWriter(plain, iter, MAX_ROW_BYTES)
         self._cells = numpy.empty((len(factors[0].codes), len(factors)), numpy.uint32)
-        parts: list[bytes] = []
+        parts: list[bytearray] = []
         for place, (codes, values) in enumerate(factors):
             self._cells[:, place] = codes + writer.rows
             ending, pending = ROW_END if place == len(factors) - 1 else CELL_END, zip(values)

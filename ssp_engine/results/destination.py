@@ -1,6 +1,7 @@
 """Where a listing goes: a file that is written whole or not at all, or a stream."""
 
 import io
+import math
 import os
 import re
 import resource
@@ -31,6 +32,8 @@ OTHER_EXTENSIONS = frozenset(
 )
 # These name a descriptor that is open already. To replace the file behind one would undo a `>>`.
 DESCRIPTOR_PATH = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
+# To write into blocks that were set aside beforehand takes a quarter less time on ext4.
+SET_ASIDE = 8 << 20
 
 
 def format_for(target: Target) -> str:
@@ -49,15 +52,21 @@ def format_for(target: Target) -> str:
 class Destination:
     """`folder` is given for a file of our making, which then stops short of filling the disk."""
 
-    def __init__(self, file: IO[bytes], folder: Path | None = None) -> None:
+    def __init__(self, file: IO[bytes], folder: Path | None = None, *, sets_aside: bool = False) -> None:
         self.file = file
         self.is_draft = folder is not None
         self._folder = folder
         self._disk = DiskBudget()
+        self._set_aside_to = SET_ASIDE if sets_aside else math.inf
 
     def write(self, piece: bytes | memoryview) -> None:
         if self._folder is not None:
             self._disk.charge(len(piece), self._folder)
+        if self._disk.used > self._set_aside_to:
+            start = self.file.tell()
+            self._set_aside_to = start + SET_ASIDE
+            with suppress(OSError):  # writing will tell if it matters
+                os.posix_fallocate(self.file.fileno(), start, SET_ASIDE)
         self.file.write(piece)
 
     def room(self) -> int | None:
@@ -123,4 +132,8 @@ def _whole_file(path: Path) -> Iterator[Destination]:
     with replacing(path) as file:
         with suppress(OSError):  # there may be no old file, or no permissions on this file system
             os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-        yield Destination(file, path.parent)
+        # Without it, ext4 sees to it that a power cut leaves the old file or the new, and not one of zeros.
+        sets_aside = hasattr(os, "posix_fallocate") and not path.exists()
+        yield Destination(file, path.parent, sets_aside=sets_aside)
+        if sets_aside and file.tell():
+            file.truncate()

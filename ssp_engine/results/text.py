@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
@@ -30,13 +29,11 @@ LONGEST_FOLDED_NAME = 128
 MOST_OPTIONAL = 8  # items of a family, as in the query kernel
 
 
-@dataclass(frozen=True)
 class Lines:
-    """Whole lines, at the start of a sheet."""
+    """Whole lines, in the first `size` bytes of a sheet."""
 
-    sheet: memoryview
-    size: int
-    rows: int
+    def __init__(self, sheet: memoryview, size: int, rows: int) -> None:
+        self.sheet, self.size, self.rows = sheet, size, rows
 
     def __len__(self) -> int:
         return self.rows

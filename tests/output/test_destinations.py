@@ -90,6 +90,15 @@ def test_dev_stdout_appends_as_the_shell_asked(talk, tmp_path):
     assert log.read_text() == "earlier\n9\n"
 
 
+def test_room_that_was_set_aside_and_not_needed_is_given_back(wide, tmp_path, monkeypatch):
+    monkeypatch.setattr(destination, "SET_ASIDE", 1_500_000)
+    expected = io.BytesIO()
+    wide.itemsets("all").write(expected, "csv")
+    wide.itemsets("all").write(tmp_path / "all.csv")
+    assert expected.tell() > 2 * destination.SET_ASIDE
+    assert (tmp_path / "all.csv").read_bytes() == expected.getvalue()
+
+
 def test_a_text_stream_with_no_bytes_behind_it_is_refused(talk):
     with pytest.raises(ssp.UsageError, match="BytesIO"):
         talk.itemsets().write(io.StringIO())

@@ -1,5 +1,6 @@
 """The Python front door to a finished store."""
 
+import dataclasses
 import inspect
 import pickle
 from dataclasses import fields
@@ -103,3 +104,19 @@ def test_queries_give_back_all_that_they_reserve(wide, tmp_path):
 def test_reprs_say_what_was_asked(talk):
     assert repr(talk).endswith("9 closed itemsets of 7 baskets, min_count=3>")
     assert "min_confidence=0.6, consequent=['a']" in repr(talk.rules(min_confidence=0.6, consequent="a"))
+
+
+@pytest.mark.parametrize(
+    ("method", "kind"),
+    [
+        (ssp.Store.itemsets, ItemsetOptions),
+        (ssp.Store.rules, RuleOptions),
+        (ssp.Store.recommend, RecommendOptions),
+        (ssp.Store.recommend_many, RecommendOptions),
+    ],
+)
+def test_the_keywords_that_editors_show_are_the_options_with_their_defaults(method, kind):
+    parameters = inspect.signature(method).parameters
+    others = {"self", "basket", "baskets", "measures"}
+    assert kind(**{name: each.default for name, each in parameters.items() if name not in others}) == kind()
+    assert set(parameters) - others == {each.name for each in dataclasses.fields(kind)}

@@ -90,7 +90,7 @@ def _mined(
     order, itemsets = [], []
     with collector_paused():
         for rows, table in _by_length_and_columns(lengths, items):
-            offsets = numpy.arange(0, table.size + 1, table.shape[1], "u4")
+            offsets = numpy.arange(0, table.size + 1, table.shape[1], dtype="u4")
             itemsets += namer.rows(offsets.data, table.ravel().data, frozenset)
             order.append(rows)
     return _frame(supports[numpy.concatenate(order)], itemsets)
