@@ -6,10 +6,13 @@ import signal
 import sys
 
 M_ARENA_MAX = -8  # of glibc's mallopt
+# Starting makes fewer objects than this, and no garbage. At Python's 700 it is searched dozens of times.
+OBJECTS_PER_COLLECTION = 30_000
 THREAD_STACK = 1 << 20  # the kernels keep their stacks in arenas
 
 
 def main() -> int:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         _spare_address_space()
     # Like Ctrl-C, SIGTERM unwinds the command, so that a half-written file is removed.
