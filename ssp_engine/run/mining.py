@@ -91,6 +91,11 @@ class Run:
             or difference_from_finished(place.manifest, identity, self.request)
         ):
             return None
+        made_by, wanted = place.manifest.run.get("algorithm", "ssp"), self.request.search.algorithm
+        if made_by != wanted:
+            self.reporter.note(
+                f"{made_by} has mined this, and {wanted} would find the same. Give --overwrite to run it."
+            )
         return place.manifest
 
     def _work_to_resume(self, place: Workplace, identity: Identity) -> Record | None:
