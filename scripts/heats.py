@@ -2,22 +2,20 @@
 
     python scripts/heats.py [CASE...] --heats heats.jsonl
 
-Peers are compared by CPU time, so the machine need not be idle, and each is stopped once it has used
-as much as the best so far. Cases that the file already has are skipped.
+The peers all run at once and are compared by CPU time, so the machine need not be idle. Each is stopped
+once it has used as much as the best. Cases that the file already has are skipped.
 """
 
 import argparse
 import json
 import math
 import os
+import resource
 from pathlib import Path
 
 from cases import WORKS, Case, cases_named
-from measure import measure
 from peers import command_of, peers_for
 from workloads import add_data_option, dataset
-
-CUT_OFF = 150  # seconds, for the first peer
 
 
 def read_heats(path: Path | None) -> dict[Case, str]:
@@ -27,13 +25,21 @@ def read_heats(path: Path | None) -> dict[Case, str]:
 
 def run_heat(case: Case, peers: list[str], data: Path) -> dict[str, float]:
     """The CPU seconds of those that finished."""
-    finished: dict[str, float] = {}
+    source = dataset(case.data, data)
+    silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    running = {}
     for peer in peers:
-        limit = math.ceil(min(finished.values(), default=CUT_OFF))
-        command = command_of(peer, case, dataset(case.data, data), Path(os.devnull))
-        result = measure(["prlimit", f"--cpu={limit}", *command])
-        if not result.exit_code:
-            finished[peer] = result.cpu_seconds
+        command = command_of(peer, case, source, Path(os.devnull))
+        running[os.posix_spawnp(command[0], command, os.environ, file_actions=silence)] = peer
+    finished: dict[str, float] = {}
+    while running:
+        process, status, usage = os.wait4(-1, 0)
+        peer = running.pop(process)
+        if not status:
+            finished[peer] = round(usage.ru_utime + usage.ru_stime, 3)
+            limit = math.ceil(min(finished.values()))
+            for other in running:
+                resource.prlimit(other, resource.RLIMIT_CPU, (limit, limit))
     return finished
 
 
@@ -45,13 +51,8 @@ def main() -> None:
     add_data_option(parser)
     arguments = parser.parse_args()
     for case in (case for cases in arguments.cases for case in cases):
-        winners = read_heats(arguments.heats)
-        if case in winners:
-            continue
-        # The last winner on the same data goes first, which stops the others soonest.
-        favourite = [peer for each, peer in winners.items() if each.data == case.data][-1:]
-        peers = sorted(peers_for(case.work, arguments.peers), key=lambda peer: peer not in favourite)
-        if finished := run_heat(case, peers, arguments.data):
+        peers = peers_for(case.work, arguments.peers)
+        if case not in read_heats(arguments.heats) and (finished := run_heat(case, peers, arguments.data)):
             heat = {"case": case, "winner": min(finished, key=finished.get), "cpu_seconds": finished}
             with arguments.heats.open("a") as file:
                 print(json.dumps(heat), file=file)
