@@ -68,7 +68,7 @@ def race_threads(case: str, folder: Path, arguments: argparse.Namespace) -> None
 
 
 def run_spark(path: Path, count: str, baskets: int, folder: Path, cut_off: float) -> tuple[float, int | None]:
-    """The seconds from a running session to written itemsets, and their number unless it was cut off."""
+    """The seconds from a running session to written itemsets, and their number unless it did not finish."""
     memory = f"{psutil.virtual_memory().available * 2 // 3 // MIB}m"
     command = list(map(str, [*SPARK, path, count, baskets, folder / f"spark-{path.stem}", CORES, memory]))
     log = folder / "spark.log"
@@ -92,8 +92,8 @@ def run_spark(path: Path, count: str, baskets: int, folder: Path, cut_off: float
             seconds = time.perf_counter() - started
             timer.cancel()
             if not is_written and seconds < cut_off:
-                raise SystemExit(f"Spark failed:\n{log.read_text()[-3000:]}")
-            return (seconds, int(spark.stdout.readline())) if is_written else (cut_off, None)
+                print(f"Spark failed after {seconds:.0f} s:\n{log.read_text()[-3000:]}", file=sys.stderr)
+            return (seconds, int(spark.stdout.readline())) if is_written else (min(seconds, cut_off), None)
         finally:
             timer.cancel()
             end()

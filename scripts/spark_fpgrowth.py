@@ -11,8 +11,9 @@ import sys
 
 from loopback_cluster import HOST
 
-# The search's groups. More of them mean smaller trees in memory, and more copies of each basket.
-PARTITIONS_PER_CORE = 8
+# FPGrowth makes as many groups as the input has partitions. Each group's tree must fit in memory, and each
+# gets a copy of most baskets. This size keeps the trees at a few GiB.
+PARTITION_BYTES = "16m"
 
 
 def main(source: str, count: str, baskets: str, folder: str, cores: str, memory: str) -> None:
@@ -28,15 +29,15 @@ def main(source: str, count: str, baskets: str, folder: str, cores: str, memory:
         "spark.driver.memory": memory,
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+        "spark.sql.files.maxPartitionBytes": PARTITION_BYTES,
+        "spark.sql.files.openCostInBytes": "1m",  # so that a small file has a partition for each core too
         "spark.local.dir": f"{folder}/scratch",
     }
     spark = SparkSession.builder.config(map=settings).getOrCreate()
     print("started", flush=True)
     items = functions.split(functions.trim("value"), " ").cast("array<int>")
     # Spark rounds the support up to a count. It caches the baskets itself.
-    miner = FPGrowth(
-        minSupport=(int(count) - 0.5) / int(baskets), numPartitions=PARTITIONS_PER_CORE * int(cores)
-    )
+    miner = FPGrowth(minSupport=(int(count) - 0.5) / int(baskets))
     itemsets = miner.fit(spark.read.text(source).select(items.alias("items"))).freqItemsets
     itemsets.write.parquet(f"{folder}/itemsets")
     print("written", flush=True)
