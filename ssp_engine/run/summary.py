@@ -68,7 +68,8 @@ def _cost(manifest: Manifest) -> str:
     resumed = f", resumed {_counted(run['resumes'], 'time')}" if run["resumes"] else ""
     workers = f" on {_counted(run['cluster']['workers'], 'worker')}" if run.get("cluster") else ""
     peak = format_size(run["peak_memory_bytes"])
-    return f"in {time}{workers}{resumed}, with a peak of {peak} in memory{spilled}"
+    by = "" if run.get("algorithm", "ssp") == "ssp" else f"by {run['algorithm']} "
+    return f"{by}in {time}{workers}{resumed}, with a peak of {peak} in memory{spilled}"
 
 
 def _counted(number: int, noun: str) -> str:
