@@ -90,11 +90,13 @@ def estimate_from(
     doubt = _about(1, 1 + STANDARD_ERRORS * min(total.error, 2))
     doubt = doubt.times(_Spread(1 / (1 + shortfall / 3), 1, 1 + shortfall))
     seconds = _search_seconds(sounding, doubt, resources).plus(_about(reading_seconds))
+    # A sample can miss every item, but items of different counts lie in different closed itemsets.
+    surely = min(1, len(coded.frequent)) if options.maximal else len(set(coded.frequent.counts))
     return Estimate(
         coded.min_count,
         coded.min_count / coded.transactions,
         len(coded.frequent),
-        *_about(total.itemsets).times(doubt).whole(),
+        *_Spread(*(max(surely, each) for each in _about(total.itemsets).times(doubt))).whole(),
         *_store_bytes(_about(total.tree_bytes, TREE_MARGIN).times(doubt), coded).whole(),
         *_scratch_bytes(sounding, coded, resources).whole(),
         *seconds.times(_about(1, TIME_MARGIN)).to_a_millisecond(),

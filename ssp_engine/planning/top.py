@@ -6,10 +6,11 @@ tree. So the answer is exact, and samples and guesses only decide how many trial
 
 import math
 import shutil
+import time
 from bisect import bisect
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from ssp_engine import readers
 from ssp_engine.analysis.itemsets import count_itemsets
@@ -31,8 +32,10 @@ FIRST_ITEMS = 8  # the first trial has about this many frequent items
 # Each trial aims at between these many times the itemsets of the last.
 LEAST_GROWTH, MOST_GROWTH = 2, 16
 STEEPEST = 20  # until two trials have shown how fast itemsets grow, they may with this power of the threshold
-# A trial is given up at this many times the itemsets that were aimed at, if it has found so many at all.
-BURST_GROWTH, LEAST_BURST = 10, 2_000_000
+# Growth quickens as the threshold falls. Once trials have more than a few itemsets, they allow for that.
+SMALL_TRIAL, QUICKENING = 10_000, 1.7
+# A trial is given up at so many times the last one's itemsets or seconds, but not before the least of these.
+BURST_GROWTH, LEAST_BURST, LEAST_BURST_SECONDS = 64, 2_000_000, 2.0
 # A larger input is tried on a sample first, down to a count that still says something.
 LARGE_LOAD, SAMPLE_LOAD, LEAST_SAMPLE_COUNT = 48 * MIB, 8 * MIB, 8
 
@@ -49,9 +52,10 @@ def at_top(
     coded = readers.read_input(baskets, lambda _: None, resources)
     if min_len > max(1, longest := coded.summary["longest_basket"]):
         raise UsageError(f"No basket has {min_len:,} items: the longest has {longest:,}. Lower --min-len.")
-    while (
-        not (found := _Descent(coded, top, min_len, options, resources).threshold()) and coded.min_count > 1
-    ):
+    while True:
+        found = _Descent(coded, top, min_len, options, resources).threshold()
+        if found or coded.min_count == 1:
+            break
         if baskets.size is None:
             shutil.rmtree(resources.scratch)  # so that no later attempt takes up this reading
             raise UsageError(
@@ -78,7 +82,7 @@ class _State:
     trial: int  # the next threshold to try, or the answer
     too_high: int  # the lowest threshold that is known to have too few itemsets
     itemsets: int = 0  # the closed itemsets of any length that it has
-    too_low: int = 0  # the highest that was given up
+    seconds: float = 0  # that its trial took
     is_answer: bool = False
 
 
@@ -104,8 +108,7 @@ class _Descent:
             try:
                 state = self._try(state)
             except Overdue:
-                middle = (state.trial + state.too_high) // 2
-                state = _State(middle, state.too_high, state.itemsets, too_low=state.trial)
+                state = replace(state, trial=(state.trial + state.too_high) // 2)
             write_document(self._resources.scratch / DOCUMENT_NAME, {"of": self._identity(), **asdict(state)})
         return state.trial if state.is_answer else None
 
@@ -134,13 +137,15 @@ class _Descent:
     def _try(self, state: _State) -> _State:
         """Raises `Overdue` if the trial proves much too large, unless no higher one is left to try."""
         is_last_chance = state.trial + 1 == state.too_high
-        most = max(LEAST_BURST, BURST_GROWTH * max(MOST_GROWTH * state.itemsets, self._top))
+        most = max(LEAST_BURST, BURST_GROWTH * max(state.itemsets, self._top))
 
         def watch(progress: Progress) -> None:
             if progress.itemsets > most and not is_last_chance:
                 control.stop(Overdue())
 
-        control = ErrandControl(self._resources.control, watch)
+        control, started = ErrandControl(self._resources.control, watch), time.monotonic()
+        if state.seconds and not is_last_chance:
+            control.limit_time(max(LEAST_BURST_SECONDS, BURST_GROWTH * state.seconds))
         with (
             self._errand("trial", control) as resources,
             raised(self._coded, state.trial, resources) as coded,
@@ -151,8 +156,9 @@ class _Descent:
                 if is_last_chance:
                     raise
                 raise Overdue from None
+            seconds = time.monotonic() - started
             with closing(StoredTree(resources.scratch, resources.memory, manifest)) as tree:
-                return self._after(state, tree)
+                return self._after(state, tree, seconds)
 
     @contextmanager
     def _errand(self, name: str, control: ErrandControl | None = None) -> Iterator[Resources]:
@@ -164,7 +170,7 @@ class _Descent:
                 self._resources.spilled_bytes = resources.spilled_bytes
                 disk.refund(disk.used - used)
 
-    def _after(self, state: _State, tree: StoredTree) -> _State:
+    def _after(self, state: _State, tree: StoredTree, seconds: float) -> _State:
         def found_at(min_count: int) -> int:
             self._resources.control.check()
             return count_itemsets(tree, ItemsetOptions(min_count=min_count, min_len=self._min_len), self._top)
@@ -174,16 +180,20 @@ class _Descent:
             higher = range(state.trial + 1, state.too_high)
             answer = state.trial + bisect(higher, False, key=lambda count: found_at(count) < self._top)
             return _State(answer, answer + 1, is_answer=True)
-        power: float = STEEPEST
-        if state.itemsets:
-            power = max(
-                1, math.log(max(1, itemsets) / state.itemsets) / _log_ratio(state.too_high, state.trial)
-            )
-        growth = min(MOST_GROWTH, max(LEAST_GROWTH, 1.5 * self._top / max(1, found)))
-        aim = max(int(state.trial * growth ** (-1 / power)), state.trial // 4)
-        too_low = state.too_low if state.too_low < state.trial else 0
-        aim = max(aim, (too_low + state.trial) // 2 if too_low else 0, self._coded.min_count)
-        return _State(min(aim, state.trial - 1), state.trial, itemsets, too_low)
+        aim = _aim(state, itemsets, 1.5 * self._top / max(1, found))
+        return _State(max(self._coded.min_count, aim), state.trial, itemsets, seconds)
+
+
+def _aim(state: _State, itemsets: int, wanted_growth: float) -> int:
+    """The threshold after a trial that had these itemsets, if they go on growing by the same power."""
+    power: float = STEEPEST
+    if state.itemsets:
+        power = max(1, math.log(max(1, itemsets) / state.itemsets) / _log_ratio(state.too_high, state.trial))
+    growth = min(MOST_GROWTH, max(LEAST_GROWTH, wanted_growth))
+    lowest = state.trial // 4
+    if itemsets >= SMALL_TRIAL:
+        lowest, power = (state.trial + 1) // 2, QUICKENING * power
+    return min(state.trial - 1, max(lowest, math.ceil(state.trial * growth ** (-1 / power))))
 
 
 def _log_ratio(higher: int, lower: int) -> float:
