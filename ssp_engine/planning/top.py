@@ -36,8 +36,8 @@ STEEPEST = 20  # until two trials have shown how fast itemsets grow, they may wi
 SMALL_TRIAL, QUICKENING = 10_000, 1.7
 # A trial is given up at so many times the last one's itemsets or seconds, but not before the least of these.
 BURST_GROWTH, LEAST_BURST, LEAST_BURST_SECONDS = 64, 2_000_000, 2.0
-# A larger input is tried on a sample first, down to a count that still says something.
-LARGE_LOAD, SAMPLE_LOAD, LEAST_SAMPLE_COUNT = 48 * MIB, 8 * MIB, 8
+# A larger input is tried on a sample first. At lower counts that would have far too few closed itemsets.
+LARGE_LOAD, SAMPLE_LOAD, LEAST_SAMPLE_COUNT = 48 * MIB, 8 * MIB, 64
 
 
 @contextmanager
@@ -104,13 +104,14 @@ class _Descent:
         if not self._coded.frequent:
             return None
         state = self._restore() or _State(self._first_trial(), self._coded.highest_count + 1)
-        while not state.is_answer and state.too_high > self._coded.min_count:
+        while True:
+            write_document(self._resources.scratch / DOCUMENT_NAME, {"of": self._identity(), **asdict(state)})
+            if state.is_answer or state.too_high <= self._coded.min_count:
+                return state.trial if state.is_answer else None
             try:
                 state = self._try(state)
             except Overdue:
-                state = replace(state, trial=(state.trial + state.too_high) // 2)
-            write_document(self._resources.scratch / DOCUMENT_NAME, {"of": self._identity(), **asdict(state)})
-        return state.trial if state.is_answer else None
+                state = replace(state, trial=max(state.trial + 1, math.isqrt(state.trial * state.too_high)))
 
     def _identity(self) -> list[int]:
         return [self._coded.edition, self._top, self._min_len]
@@ -129,10 +130,9 @@ class _Descent:
         scale = Scale(SAMPLE_LOAD / load, LEAST_SAMPLE_COUNT)
         with self._errand("guess") as resources, sampled(coded, scale, resources) as sample:
             found = _Descent(sample, self._top, self._min_len, self._options, resources).threshold()
-        count = found or scale.min_count
         # Two standard deviations lower, so that one trial is nearly always enough.
-        guess = int((count - 2 * math.sqrt(count * (1 - scale.rate))) / scale.rate)
-        return min(coded.highest_count, max(coded.min_count, guess))
+        count = found - 2 * math.sqrt(found * (1 - scale.rate)) if found else scale.min_count
+        return min(coded.highest_count, max(coded.min_count, int(count / scale.rate)))
 
     def _try(self, state: _State) -> _State:
         """Raises `Overdue` if the trial proves much too large, unless no higher one is left to try."""
