@@ -10,16 +10,12 @@ from ssp_engine.analysis.batches import RuleBatch, itemset_batches, listed_batch
 from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.analysis.scope import NO_LIMIT, Scope, has_leaves_only, length_limit_of
 from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
-from ssp_engine.cfp_tree import stored_tree
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
 
 if TYPE_CHECKING:
     from ssp_engine.kernels.query import ItemsetSearch, Walk, Workspace
-
-# Unfolding slots goes back to few nodes. To keep more than this part of the most only costs page faults.
-UNFOLDING_SHARE = 8
 
 Shapes = Counter[tuple[int, int]]  # families, by their numbers of fixed and of free items
 
@@ -152,7 +148,5 @@ def _searching(
     tree: StoredTree, scope: Scope, kind: str, purpose: str
 ) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace"]]:
     with tree.reading(purpose, scan=kind == "closed" or scope.leaves_only) as (reader, workspace):
-        if kind == "all":
-            reader.finder.allow(stored_tree.MOST_ALLOWANCE // UNFOLDING_SHARE)
         walk = query.Walk(workspace, reader.finder, scope)
         yield walk, query.ItemsetSearch(workspace, walk, kind, scope), workspace

@@ -1,4 +1,4 @@
-"""Batches as Arrow record batches, in memory from Arrow's own allocator."""
+"""Batches as Arrow record batches."""
 
 from array import array
 from collections.abc import Iterator
@@ -32,13 +32,12 @@ class ArrowBatches:
         columns: Columns,
         scope: ExitStack,
         *,
-        pool: Any = None,
         scale: int = 1,
         dictionary: bool = False,
     ) -> None:
         catalogue = tree.items
         self._arrow = pyarrow
-        self._pool = pool
+        self.pool = pyarrow.system_memory_pool()  # it holds no more than was asked for
         self._scale = scale
         self._names = catalogue.names, catalogue.name_ends
         self._longest = formats.longest_name(*self._names)
@@ -91,14 +90,14 @@ class ArrowBatches:
 
     def _names_of(self, items: memoryview, room: int) -> Any:
         sizes = 4 * (len(items) + 1), room + formats.slots_size(1)
-        buffers = [self._arrow.allocate_buffer(size, self._pool) for size in sizes]
+        buffers = [self._arrow.allocate_buffer(size, self.pool) for size in sizes]
         formats.gather_names(*self._names, self._slots, items, *buffers)
         names = self._wrapped(self._arrow.string(), len(items), buffers)
-        return names if names.type == self._item_type else names.cast(self._item_type, memory_pool=self._pool)
+        return names if names.type == self._item_type else names.cast(self._item_type, memory_pool=self.pool)
 
     def _numbers_of(self, items: memoryview) -> Any:
         width = self._item_type.index_type.byte_width
-        buffer = self._arrow.allocate_buffer(width * len(items), self._pool)
+        buffer = self._arrow.allocate_buffer(width * len(items), self.pool)
         formats.narrow(items, buffer, width)
         return self._arrow.DictionaryArray.from_buffers(
             self._item_type, len(items), [None, buffer], self._dictionary
@@ -107,12 +106,12 @@ class ArrowBatches:
     def _figures(self, batch: RuleBatch, column: str) -> Any:
         if column not in self._columns.measures:
             return self._copy(numbers(batch, column))
-        buffer = self._arrow.allocate_buffer(8 * len(batch), self._pool)
+        buffer = self._arrow.allocate_buffer(8 * len(batch), self.pool)
         batch.measure(column, buffer)
         return buffer
 
     def _copy(self, values: "memoryview[Any]") -> Any:
-        buffer = self._arrow.allocate_buffer(values.nbytes, self._pool)
+        buffer = self._arrow.allocate_buffer(values.nbytes, self.pool)
         memoryview(buffer).cast("B")[:] = values.cast("B")
         return buffer
 

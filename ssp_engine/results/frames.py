@@ -26,14 +26,16 @@ LIST_ITEM_BYTES = 12
 BATCH_ROW_BYTES = 40
 # What a thread's Arrow batches may take while they wait their turn, beyond what the search books for them.
 WAITING_BATCHES = 16 * MIB
-# Arrow's objects cost as much as the rows of a usual batch, so batches are larger where there is room.
-LARGE_SCALE = 4
-ROOM_FOR_LARGE = 1024 * MIB
+# With this much room, batches are larger, as Arrow's objects cost as much as the rows of a usual one. The
+# first quarter of the room then comes from Arrow's own allocator, which spares page faults but holds up to
+# half as much again.
+AMPLE_ROOM = 1024 * MIB
+AMPLE_SCALE = 4
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """While many containers are made, none of them garbage, looking for cycles would double the time."""
+    """While many containers are made, none of them garbage, the search for cycles can take half the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -48,14 +50,20 @@ def to_arrow(
 ) -> Any:
     pyarrow = library("pyarrow", "an Arrow table", tree.memory)
     gathered = []
-    scale = LARGE_SCALE if tree.memory.available >= ROOM_FOR_LARGE else 1
+    room = tree.memory.available
+    scale, pooled = (AMPLE_SCALE, room // 4) if room >= AMPLE_ROOM else (1, 0)
     with ExitStack() as scope:
         converter = ArrowBatches(pyarrow, tree, columns, scope, scale=scale, dictionary=dictionary)
+        scope.enter_context(tree.memory.reserve(pooled // 2, PURPOSE))
         held = scope.enter_context(tree.memory.reserve(converter.shared_bytes, PURPOSE))
+        if pooled:
+            converter.pool = pyarrow.default_memory_pool()
         finish = Finish(lambda: nullcontext(converter.of), scale * WAITING_BATCHES, scale=scale)
         for batch in scope.enter_context(closing(batches(finish))):
             held.grow(copies * (batch.get_total_buffer_size() - converter.shared_bytes))
             gathered.append(batch)
+            if held.size > pooled:
+                converter.pool = pyarrow.system_memory_pool()
     return pyarrow.Table.from_batches(gathered, converter.schema)
 
 

@@ -43,7 +43,7 @@ class ParquetWriter(Writer):
         memory.require(import_cost("pyarrow.parquet") + least, PURPOSE)
         self._parquet = library("pyarrow.parquet", PURPOSE, memory)
         self._arrow = library("pyarrow", PURPOSE, memory)
-        self._batches = ArrowBatches(self._arrow, tree, columns, scope, pool=self._arrow.system_memory_pool())
+        self._batches = ArrowBatches(self._arrow, tree, columns, scope)
 
     def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
         memory = self.tree.memory

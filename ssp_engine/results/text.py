@@ -26,7 +26,6 @@ LEAST_TAIL_MEMORY = 128 * KIB
 MOST_TAIL_MEMORY = 6 * MIB
 # A family's lines are made together, so with longer names than this they would seldom fit a sheet.
 LONGEST_FOLDED_NAME = 128
-MOST_OPTIONAL = 8  # items of a family, as in the query kernel
 
 
 class Lines:
@@ -85,9 +84,7 @@ class TextWriter(Writer):
                 _power_table(),
                 kept.view,
             )
-            families = formats.Families(
-                tails, marks.view, min(self._longest, LONGEST_FOLDED_NAME), MOST_OPTIONAL
-            )
+            families = formats.Families(tails, marks.view, min(self._longest, LONGEST_FOLDED_NAME))
             yield partial(self._lines_of, formats.LineWriter(layouts, tails), families)
 
     def _lines_of(self, kernel: Any, families: Any, batch: RuleBatch) -> Iterator[Lines]:

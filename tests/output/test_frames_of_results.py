@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 
 import ssp_engine as ssp
+from measure import measure
 from ssp_engine.results import arrow
 
 NAMES = ["007", "7", "NA", "café", "茶", "a,b", '12"']
@@ -82,6 +83,20 @@ def test_a_frame_past_the_budget_is_an_error_with_a_remedy(talk, store_of, frame
     store = store_of([list(range(40))], memory="32MiB")
     with pytest.raises(ssp.MemoryBudgetError, match="write it to a file"):
         getattr(store.itemsets("all"), frame)()
+
+
+def test_a_table_that_outgrows_the_budget_stays_within_it(store_of):
+    script = """
+import sys, psutil, pyarrow, ssp_engine as ssp
+print(psutil.Process().memory_info().rss)
+try:
+    ssp.open(sys.argv[1], memory="48MiB").itemsets("all").to_arrow()
+except ssp.MemoryBudgetError:
+    sys.exit(3)
+"""
+    run = measure([sys.executable, "-c", script, store_of([[f"i{n}" for n in range(40)]]).path])
+    assert run.exit_code == 3
+    assert run.peak_bytes - int(run.stdout) < 48 << 20
 
 
 def test_a_missing_library_is_named_with_its_extra(talk, monkeypatch):

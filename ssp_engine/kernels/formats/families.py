@@ -11,6 +11,9 @@ if not cython.compiled:
     from ssp_engine.kernels.formats.pieces import COPY_STEP, PIECE_SIZE, write_piece, write_text
     from ssp_engine.kernels.formats.tails import Tails
     from ssp_engine.kernels.primitives import address_of, bit, i64, p_i64, p_u8, p_u32
+    from ssp_engine.kernels.query.folding import MOST_OPTIONAL
+
+LONGEST_SEPARATOR = cython.declare(cython.const[i64], 8)
 
 # Where an optional item belongs in the family's first line.
 Gap = cython.struct(
@@ -33,10 +36,10 @@ class Families:
     growths: p_i64  # how much longer each line is than the first
     insertion: p_u8  # a name between two separators
 
-    def __init__(self, tails: Tails, marks: memoryview, longest: int, most_optional: int) -> None:
+    def __init__(self, tails: Tails, marks: memoryview, longest: int) -> None:
         self.tails = tails
-        self.widest = longest + 8
-        gaps, growths = bytearray(cython.sizeof(Gap) * (most_optional + 1)), bytearray(8 << most_optional)
+        self.widest = longest + LONGEST_SEPARATOR
+        gaps, growths = bytearray(cython.sizeof(Gap) * (MOST_OPTIONAL + 1)), bytearray(8 << MOST_OPTIONAL)
         insertion = bytearray(longest + 2 * PIECE_SIZE + COPY_STEP)
         self.sources = (marks, gaps, growths, insertion)
         self.marks = address_of(marks)

@@ -1,7 +1,7 @@
 """From item numbers to names, for text, for Python and for Arrow."""
 
 import cython
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
@@ -109,7 +109,7 @@ def gather_names(
 ) -> int:
     """Fills the buffers of an Arrow array of the items' names, and returns the size of those.
 
-    The slots have no separator, and `text_buffer` has SLOT_SIZE bytes to spare.
+    The slots have no separator, and `text_buffer` has SLOT_SIZE bytes to spare. What is spare is cleared.
     """
     count: i64 = len(items)
     names: Names = names_in(text, ends)
@@ -131,6 +131,7 @@ def gather_names(
                 memcpy(out + filled, names.text + name_start(names, item), size)
             filled += size
         offsets[count] = filled
+    memset(out + filled, 0, len(text_buffer) - filled)  # type: ignore[arg-type]
     return filled
 
 

@@ -7,13 +7,15 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_i64, p_u32
-    from ssp_engine.kernels.query.listing import MOST_OPTIONAL, Listing
+    from ssp_engine.kernels.query.folding import MOST_OPTIONAL
+    from ssp_engine.kernels.query.listing import Listing
     from ssp_engine.kernels.query.members import Members
     from ssp_engine.kernels.query.passed_over import PassedOver
+    from ssp_engine.kernels.query.roles import BANNED
     from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.query.subsets import Subsets
     from ssp_engine.kernels.query.sweep import Sweep
-    from ssp_engine.kernels.query.walk import AT_SUBTREE, BANNED, Walk
+    from ssp_engine.kernels.query.walk import AT_SUBTREE, Walk
     from ssp_engine.kernels.tree.layout import HAS_CHILD, UNCLOSED
     from ssp_engine.kernels.workspace import Space, Workspace
 

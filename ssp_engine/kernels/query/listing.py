@@ -8,10 +8,10 @@ from cython.cimports.libc.string import memcpy
 if not cython.compiled:
     from ssp_engine.kernels.primitives import bit, i64, p_i64, p_u32
     from ssp_engine.kernels.query.columns import CHUNK_ITEMS
+    from ssp_engine.kernels.query.folding import MOST_OPTIONAL
     from ssp_engine.kernels.query.rows import BATCH_ITEMS, BATCH_ROWS
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
-MOST_OPTIONAL = cython.declare(cython.const[i64], 8)
 BATCH_ITEMSETS = cython.declare(cython.const[i64], 1 << 17)  # that the rows of a batch stand for
 
 

@@ -210,7 +210,7 @@ def fill_measure(
     size: i64 = len(column)
     row: i64
     with cython.nogil:
-        if measure == SUPPORT:  # all that itemsets have, and in a loop of its own three times as fast
+        if measure == SUPPORT:  # all that itemsets have. In a loop of its own, the rest is compiled away
             for row in range(size):
                 out[row] = measure_of(SUPPORT, both[row], 0, 0, transactions)
         else:

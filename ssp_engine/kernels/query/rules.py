@@ -9,14 +9,14 @@ if not cython.compiled:
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.members import Members
     from ssp_engine.kernels.query.remainders import Remainders, p_Prefix, p_Remainder
+    from ssp_engine.kernels.query.roles import CHOICE, IN_CONSEQUENT, REQUIRED
     from ssp_engine.kernels.query.rows import Rows
     from ssp_engine.kernels.query.rule_sieve import RuleSieve
     from ssp_engine.kernels.query.subsets import Subsets
-    from ssp_engine.kernels.query.walk import CHOICE, REQUIRED, Walk
+    from ssp_engine.kernels.query.walk import Walk
     from ssp_engine.kernels.workspace import Words, Workspace
 
 STRIDE = cython.declare(cython.const[i64], 4)
-IN_CONSEQUENT = cython.declare(cython.const[i64], 8)  # a role that an item has while one rule is split off
 
 
 @cython.final

@@ -1,4 +1,4 @@
-"""Lists a small subtree in one pass over its bytes, which is some four times as fast as walking it.
+"""Lists a small subtree in one pass over its bytes, in under half the time that walking it takes.
 
 Nearly all entries lie in small subtrees. A sweep keeps no decoded node, so it cannot follow a slot. There,
 and at anything else that is unusual or damaged, it stops and leaves the rest to the walk.
@@ -10,16 +10,18 @@ from cython.cimports.libc.string import memcpy, memset
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.columns import CHUNK_ITEMS
-    from ssp_engine.kernels.query.listing import MOST_OPTIONAL, Listing
+    from ssp_engine.kernels.query.folding import MOST_OPTIONAL
+    from ssp_engine.kernels.query.listing import Listing
     from ssp_engine.kernels.query.members import Members
-    from ssp_engine.kernels.query.walk import BANNED, REQUIRED, Walk
+    from ssp_engine.kernels.query.roles import BANNED, REQUIRED
+    from ssp_engine.kernels.query.walk import Walk
     from ssp_engine.kernels.tree.cursor import Detail
     from ssp_engine.kernels.tree.layout import BITMAP_MIN_SUBTREE_BYTES, BRANCH, DETAILED, HAS_CHILD, SLOT
     from ssp_engine.kernels.tree.numbers import LONGEST_NUMBER, Number, number_at
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
 # Past this size the walk's better pruning is worth more than the sweep's speed.
-SWEPT_BYTES = cython.declare(cython.const[i64], 2048)
+SWEPT_BYTES = cython.declare(cython.const[i64], 8192)
 SWEPT_LENGTH = cython.declare(cython.const[i64], 64)  # a swept itemset has fewer items
 
 # An item's key has its place in name order above its number, so sorted keys are items in name order.

@@ -11,15 +11,11 @@ import cython
 if not cython.compiled:
     from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.finder import Finder
-    from ssp_engine.kernels.query.ranking import Rank, Ranking
-    from ssp_engine.kernels.tree.cursor import HAS_RUN, IS_SLOT, NOWHERE, ROOT, Cursor, p_Detail
+    from ssp_engine.kernels.query.roles import BANNED, CHOICE, REQUIRED
+    from ssp_engine.kernels.query.unfolding import Unfolding
+    from ssp_engine.kernels.tree.cursor import HAS_RUN, IS_SLOT, ROOT, Cursor, p_Detail
     from ssp_engine.kernels.tree.layout import HAS_CHILD
     from ssp_engine.kernels.workspace import Space, Words, Workspace
-
-# An item's role in a query.
-BANNED = cython.declare(cython.const[i64], 1)
-REQUIRED = cython.declare(cython.const[i64], 2)
-CHOICE = cython.declare(cython.const[i64], 4)  # an itemset needs at least one item with this role
 
 BEYOND = cython.declare(cython.const[i64], cython.cast(i64, 0x4000000000000000))  # every position
 
@@ -76,7 +72,7 @@ class Walk:
     kept_fixed: i64  # how many fixed items the last step left in place
     kept_free: i64
     arrived: cython.bint  # the last step ended at a family or a subtree
-    unfolding: Ranking
+    unfolding: Unfolding
     low: i64  # the stretch to walk
     high: i64
     position = cython.declare(i64, visibility="readonly")  # at which the last stretch stopped
@@ -95,7 +91,7 @@ class Walk:
         self.fixed = Words(workspace)
         self.free = Words(workspace)
         self.missing = Words(workspace, scope.required)
-        self.unfolding = Ranking(workspace)
+        self.unfolding = Unfolding(workspace, finder, self.role_space, self.first_threshold)
         self.frame_space = Space(workspace, cython.sizeof(Frame))
         self.frames = self.top = cython.cast(p_Frame, self.frame_space.base)
         self.frames[0] = Frame(ROOT, ROOT, 0, 0, HAS_CHILD, 0, 0, 0, 0, 0, self.missing.size, 0)
@@ -231,7 +227,7 @@ class Walk:
             frame.entry = (
                 self.cursor.first_child(self.frames[depth - 1].owner) + self.frames[depth - 1].next - 1
             )
-            frame.owner = self.unfold(frame.entry)
+            frame.owner = self.unfolding.owner_of(frame.entry)
         self.epoch = self.cursor.epoch
         self.cursor.settle()
         return 0
@@ -288,7 +284,7 @@ class Walk:
             if not self.through_slots:
                 return 0
             if self.top.fixed + 1 < self.longest:
-                owner = self.unfold(entry)
+                owner = self.unfolding.owner_of(entry)
         self.push(entry, owner)
         self.top.offset = position
         self.opened = self.least_length() > self.longest or (self.whole_runs and self.top.roles & BANNED != 0)
@@ -361,48 +357,3 @@ class Walk:
                 self.missing.at[place] = self.missing.at[self.top.missing]
                 self.missing.at[self.top.missing] = item
                 return
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1)
-    def unfold(self, slot: i64) -> i64:
-        """For a slot, makes an entry with the run and the child that it would have had if it were not cut.
-
-        The entries of that child are slots too, each already followed. Other entries stand for themselves.
-        """
-        parent: i64 = self.cursor.entries[slot].parent
-        end: i64 = self.cursor.entries[parent].first + self.cursor.entries[parent].size
-        if not self.cursor.entries[slot].flags & IS_SLOT or slot + 1 == end:
-            return slot
-        count: i64 = self.finder.count_at(slot)
-        run_length: i64 = 0
-        self.unfolding.size = 0
-        later: i64
-        for later in range(slot + 1, end):
-            if not self.roles[self.cursor.entries[later].item] & BANNED:
-                found: i64 = self.finder.extend(slot, self.cursor.entries[later].item)
-                if self.finder.count_at(found) >= self.first_threshold:
-                    self.unfolding.offer(Rank(0, -self.finder.count_at(found), later, found))
-                    run_length += self.finder.count_at(found) == count
-        self.unfolding.sort()
-        return self.add_unfolded(slot, run_length)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1)
-    def add_unfolded(self, slot: i64, run_length: i64) -> i64:
-        size: i64 = self.unfolding.size - run_length
-        owner: i64 = self.cursor.add_entry(NOWHERE, 0, self.finder.count_at(slot), HAS_CHILD if size else 0)
-        self.cursor.entries[owner].first = owner + 1
-        self.cursor.entries[owner].size = size
-        self.cursor.add_detail(owner, run_length)
-        place: i64
-        for place in range(self.unfolding.size):
-            rank: Rank = self.unfolding.ranks[place]
-            item: u32 = self.cursor.entries[rank.order].item
-            if place < size:
-                child: i64 = self.cursor.add_entry(owner, item, -rank.merit, IS_SLOT)
-                self.cursor.entries[child].first = rank.subject
-            else:
-                self.cursor.run_of(owner)[place - size] = item
-        return owner
