@@ -121,7 +121,7 @@ class Lines:
     def _rows_end(self, text: bytearray, filled: int) -> int:
         if self.delimiter is None:
             return lines_end(text, filled)
-        return parse.whole_rows(text, filled, ord(self.delimiter))
+        return int(parse.whole_rows(text, filled, ord(self.delimiter)))
 
     def _read(self, text: bytearray, filled: int) -> int:
         try:
