@@ -52,6 +52,8 @@ OTHERS = {
         "T20I10D1m": 1000,
     },
 }
+# At their middle counts these have so few itemsets that the work is the same for every kind.
+CLOSED_ONLY = {"T20I15D3mN1k", "T30I20D2mN5kP5k", "T40I10D2m"}
 WORKS = ["closed", *OTHERS]
 
 
@@ -74,5 +76,6 @@ def cases_named(name: str) -> list[Case]:
     return [
         Case(work, each, count)
         for each in ([data] if data else CLOSED)
+        if data or work == "closed" or each not in CLOSED_ONLY
         for count in (CLOSED[each] if work == "closed" else [OTHERS[work].get(each, CLOSED[each][1])])
     ]
