@@ -1,5 +1,7 @@
 """What happens on a worker around each task: its turn, its budget, its scratch folder and its reply."""
 
+import ctypes
+import gc
 import tempfile
 import threading
 import time
@@ -8,12 +10,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
+
 import ssp_engine
 from ssp_engine.cluster.connection import POLL_SECONDS, mismatch
 from ssp_engine.cluster.exchange import Bundle, BundleWriter, ClusterError, Exchange, open_in_turn
 from ssp_engine.control import Control
 from ssp_engine.errors import DiskLimitError, MemoryBudgetError, SspError, StoppedError
-from ssp_engine.memory import MemoryManager, machine
+from ssp_engine.memory import MIB, MemoryManager, machine
 from ssp_engine.readers import InputOptions
 from ssp_engine.resources import Resources
 from ssp_engine.search import SearchOptions
@@ -21,9 +25,8 @@ from ssp_storage.disk import DiskBudget
 
 # Of a worker's own memory limit. Dask pauses a worker at 0.8 of it, and ends one at 0.95.
 DASK_LIMIT_SHARE = 0.7
-
-# A task has all of its worker's threads and all of the budget, so a process does one at a time.
-_TURN = threading.Lock()
+# Tidying up takes some 20 ms, so it waits until the process has grown by this much.
+UNTIDY_BYTES = 2 * MIB
 
 
 class Terms(NamedTuple):
@@ -70,8 +73,9 @@ class Bench(ExitStack):
 class _TaskControl(Control):
     """Stops once nobody waits for the task any more, as when the caller has been killed."""
 
-    def __init__(self, worker: Any, key: str, notes: list[str]) -> None:
-        super().__init__(on_note=notes.append)
+    def __init__(self, worker: Any, key: str) -> None:
+        self.notes: list[str] = []
+        super().__init__(on_note=self.notes.append)
         self._state = worker.state.tasks.get(key)
 
     def stopping(self) -> bool:
@@ -80,35 +84,61 @@ class _TaskControl(Control):
         return super().stopping()
 
 
+class _Turn:
+    """A task has all of its worker's threads and all of the budget, so a process does one at a time."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tidy_size = 0
+
+    @contextmanager
+    def taken(self, control: Control) -> Iterator[None]:
+        while not self._lock.acquire(timeout=POLL_SECONDS):
+            control.check()
+        try:
+            self._tidy()
+            yield
+            self._tidy()
+        finally:
+            self._lock.release()
+
+    def _tidy(self) -> None:
+        """What one task leaves in cycles, or in the C library's heap, would be missing from the next."""
+        process = psutil.Process()
+        if process.memory_info().rss > self._tidy_size + UNTIDY_BYTES:
+            gc.collect()
+            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+                trim(0)
+            self._tidy_size = process.memory_info().rss
+        self._tidy_size = min(self._tidy_size, process.memory_info().rss)
+
+
+_TURN = _Turn()
+
+
 def perform(terms: Terms, key: str, task: Callable[..., Any], arguments: Any) -> Reply | SspError:
     """The one function that Dask runs. An error that a user can cause is a reply like any other."""
     from distributed import get_worker
 
     worker = get_worker()
-    notes: list[str] = []
-    control = _TaskControl(worker, key, notes)
     try:
-        with _turn(control):
-            started = time.monotonic()
-            with _bench(terms, worker, control) as bench:
-                result = task(bench, *arguments)
-            return Reply(result, notes, _figures(bench, time.monotonic() - started))
+        with _TURN.taken(_TaskControl(worker, key)):
+            return _do(terms, worker, _TaskControl(worker, key), task, arguments)
     except MemoryBudgetError as error:
-        return MemoryBudgetError(f"Worker {worker.address}: {error}", error.needed)
+        is_held_down = _dask_cap(worker) < error.needed
+        hint = f" Raise its --memory-limit too: a task takes {DASK_LIMIT_SHARE:.0%} of that." * is_held_down
+        return MemoryBudgetError(f"Worker {worker.address}: {error}{hint}", error.needed)
     except (ClusterError, DiskLimitError, OSError) as error:
         return ClusterError(f"Worker {worker.address}: {error}")
     except SspError as error:
         return error
 
 
-@contextmanager
-def _turn(control: Control) -> Iterator[None]:
-    while not _TURN.acquire(timeout=POLL_SECONDS):
-        control.check()
-    try:
-        yield
-    finally:
-        _TURN.release()
+def _do(terms: Terms, worker: Any, control: _TaskControl, task: Callable[..., Any], arguments: Any) -> Reply:
+    started = time.monotonic()
+    with _bench(terms, worker, control) as bench:
+        result = task(bench, *arguments)
+    return Reply(result, control.notes, _figures(bench, time.monotonic() - started))
 
 
 @contextmanager
@@ -130,11 +160,13 @@ def _bench(terms: Terms, worker: Any, control: Control) -> Iterator[Bench]:
 
 def _memory(terms: Terms, worker: Any) -> MemoryManager:
     memory = MemoryManager(terms.memory, whole_process=terms.whole_process)
-    if dask_limit := worker.memory_manager.memory_limit:
-        most = int(DASK_LIMIT_SHARE * dask_limit)
-        if memory.resident_size() + memory.available > most:
-            return MemoryManager(most, whole_process=True)
+    if memory.resident_size() + memory.available > _dask_cap(worker):
+        return MemoryManager(int(_dask_cap(worker)), whole_process=True)
     return memory
+
+
+def _dask_cap(worker: Any) -> float:
+    return DASK_LIMIT_SHARE * float(worker.memory_manager.memory_limit or "inf")
 
 
 def _figures(bench: Bench, seconds: float) -> dict[str, float]:

@@ -18,12 +18,15 @@ from ssp_engine.cluster.routing import Routed, route_root
 from ssp_engine.cluster.team import Team
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.errors import DamagedStoreError, InputError, StoppedError, UsageError
+from ssp_engine.memory import MIB
 from ssp_engine.readers import Input, remote
 from ssp_engine.readers.reading import MinCountFor
 from ssp_engine.resources import Resources
 from ssp_engine.search import Outcome, SearchOptions, build_tree
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Level
+
+LEAST_BUDGET = 112 * MIB  # an idle worker with the libraries loaded takes about 75
 
 
 class Cluster(NamedTuple):
@@ -41,13 +44,7 @@ def mine_on_cluster(
     page_file: Path,
 ) -> Outcome:
     """Does the work of `read_input` and `build_tree`. The manifest's `run` has the figures of each step."""
-    if source.size is None:
-        raise UsageError(
-            "A cluster's workers read the input themselves, so it must be files, and not a pipe or a "
-            "Python object. Save it where they all can see it, or mine on this machine."
-        )
-    if resources.disk.limit is not None and not cluster.exchange:
-        raise UsageError("--max-disk cannot hold what workers write in the scratch. Give --exchange too.")
+    _refuse_unfit(cluster, source, resources)
     memory, exchange = resources.memory, _exchange_url(cluster.exchange, resources.scratch)
     terms = Terms(
         ssp_engine.__version__,
@@ -64,6 +61,21 @@ def mine_on_cluster(
         outcome = build_tree(coded, options, resources, page_file, partial(_search, team, reading, coded))
     figures = {"cluster": {"workers": team.size, "steps": team.steps}}
     return outcome._replace(manifest=replace(outcome.manifest, run=figures))
+
+
+def _refuse_unfit(cluster: Cluster, source: Input, resources: Resources) -> None:
+    if source.size is None:
+        raise UsageError(
+            "A cluster's workers read the input themselves, so it must be files, and not a pipe or a "
+            "Python object. Save it where they all can see it, or mine on this machine."
+        )
+    if resources.disk.limit is not None and not cluster.exchange:
+        raise UsageError("--max-disk cannot hold what workers write in the scratch. Give --exchange too.")
+    if resources.memory.whole_process and (resources.memory.asked or LEAST_BUDGET) < LEAST_BUDGET:
+        raise UsageError(
+            "--memory caps each worker's whole process too, and Dask needs part of that. "
+            f"Give --memory {LEAST_BUDGET // MIB}MiB or more."
+        )
 
 
 def _exchange_url(home: str | None, scratch: Path) -> str:

@@ -4,7 +4,7 @@ import threading
 import time
 from array import array
 from bisect import bisect
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from itertools import accumulate
 
@@ -71,7 +71,7 @@ class PairCounting:
             yield keys, self.open_tile(counters, keys)
             kept.finish_tile(keys, 0, save=False)
 
-    def empty_tiles(self, first: int = 0) -> Iterator[tuple[range, memoryview]]:
+    def empty_tiles(self, first: int = 0) -> Generator[tuple[range, memoryview], None, None]:
         while first < self._node.width:
             keys = self._tile_from(first)
             with self._context.resources.memory.allocate(self._size_of(keys), "counting pairs") as counters:

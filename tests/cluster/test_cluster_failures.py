@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import weakref
 
 import pytest
 from cluster_harness import change, changed, content_of, holding, mined, run_of, start_mining, wait_until
@@ -9,7 +10,8 @@ from cluster_harness import change, changed, content_of, holding, mined, run_of,
 from loopback_cluster import HOST, LoopbackCluster, peak_bytes
 from measure import MIB, SSP, measure
 from ssp_engine import MemoryBudgetError, StoreError, UsageError
-from ssp_engine.cluster import connection
+from ssp_engine.cluster import bench, connection
+from ssp_engine.control import Control
 
 
 @pytest.mark.parametrize("making", ["rows", "commits"])
@@ -76,10 +78,10 @@ def test_the_cap_holds_everywhere_and_a_lost_scheduler_stops_the_run_resumably(l
         monkeypatch.setattr(connection, "FIRST_WORKER_SECONDS", 0)
         with pytest.raises(UsageError, match="has no workers"):
             mined(log.path, store, min_count=600, scheduler=own.address)
-        words = [*log.words, "-o", store, "--scheduler", own.address, "--memory", "100MiB", "--overwrite"]
+        words = [*log.words, "-o", store, "--scheduler", own.address, "--memory", "112MiB", "--overwrite"]
         workers = own.add_workers(2)
         caller = measure([*SSP, "mine", *words]).checked()
-        assert max(caller.peak_bytes, *map(peak_bytes, workers)) <= 100 * MIB
+        assert max(caller.peak_bytes, *map(peak_bytes, workers)) <= 112 * MIB
         assert content_of(store) == log.content
         with Client(own.address, set_as_default=False) as client:
             change(client, holding("queues", tmp_path / "held"))
@@ -95,7 +97,7 @@ def test_the_cap_holds_everywhere_and_a_lost_scheduler_stops_the_run_resumably(l
 def test_a_budget_that_is_too_small_names_the_worker(client, log, tmp_path):
     with (
         changed(client, {"cluster.bench:DASK_LIMIT_SHARE": 1e-6}),
-        pytest.raises(MemoryBudgetError, match=r"Worker tcp://.*too small"),
+        pytest.raises(MemoryBudgetError, match=r"Worker tcp://.*too small.*--memory-limit"),
     ):
         mined(log.path, tmp_path / "s.ssp", min_count=600, client=client)
 
@@ -118,6 +120,11 @@ def test_an_unreachable_scheduler_is_named(refused, monkeypatch):
         refused(f"No Dask scheduler answers at {address}", scheduler=address)
         held.listen()  # something is there, and says nothing
         refused(f"No Dask scheduler answers at {address}", scheduler=address)
+
+
+def test_a_cap_that_dask_would_fill_is_refused_at_once(cluster, log, tmp_path):
+    words = [*log.words, "-o", tmp_path / "s.ssp", "--scheduler", cluster.address, "--memory", "100MiB"]
+    assert measure([*SSP, "mine", *words]).stderr.endswith("Give --memory 112MiB or more.\n")
 
 
 def test_a_missing_extra_is_named(refused, cluster, monkeypatch):
@@ -144,3 +151,14 @@ def test_what_a_cluster_cannot_do_is_refused(refused, client, tmp_path):
     refused("Give --exchange too", client=client, max_disk="1G")
     refused("Give --scheduler too", exchange=tmp_path)
     refused("distributed.Client", client=8786)
+
+
+def test_what_a_task_leaves_in_a_cycle_is_freed_before_the_next():
+    class Rows:
+        pass
+
+    with bench._Turn().taken(Control()):
+        rows = Rows()
+        rows.content, rows.owner, alive = b"x" * (64 * MIB), rows, weakref.ref(rows)
+        del rows
+    assert alive() is None
