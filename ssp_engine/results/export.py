@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ssp_engine.cfp_tree.manifest import MANIFEST_NAME
 from ssp_engine.errors import DiskLimitError, UsageError
+from ssp_engine.memory import MIB
 from ssp_engine.quantities import format_size
 from ssp_engine.results.destination import Target, format_for, opened
 from ssp_engine.results.options import OutputOptions
@@ -31,6 +32,7 @@ WRITERS: dict[str, type[Writer]] = {
 # To count a listing takes a walk of its own. A file of our making can be taken back, so there the count waits
 # until this many rows for each stored itemset are written. By then it adds little, and most never need it.
 ROWS_BEFORE_COUNTING = 32
+MOST_BYTES_BEFORE_COUNTING = 1024 * MIB  # about a second's worth
 
 
 def export(results: "Results[Any]", target: Target, format: str | None) -> int:
@@ -55,7 +57,10 @@ def export(results: "Results[Any]", target: Target, format: str | None) -> int:
         batches: Iterator[Sized] = chain(_emptied(first), rest)
         if len(first) > 1 and (room := destination.room()) is not None:
             bytes_per_row = writer.bytes_per_row(first[0])
-            grace = ROWS_BEFORE_COUNTING * int(results.tree.manifest.closed_itemsets)
+            grace = min(
+                ROWS_BEFORE_COUNTING * int(results.tree.manifest.closed_itemsets),
+                int(MOST_BYTES_BEFORE_COUNTING / bytes_per_row),
+            )
             check = partial(_refuse_past, room, results, bytes_per_row)
             if destination.is_draft and grace * bytes_per_row < room:
                 batches = _checked_after(grace, batches, check)
