@@ -84,13 +84,23 @@ class Exchange:
 
     def read(self, name: str, start: int = 0, end: int | None = None) -> bytes:
         """Always as a range, which saves s3fs asking for the size first."""
-        content = None
-        with self.using(), suppress(FileNotFoundError):
-            content = self.filesystem.cat_file(self.path_of(name), start=start, end=end)
-        if content is None:
-            raise DamagedStoreError(self.url, f"{name} is missing from the exchange")
+        with self._reading(name):
+            content: bytes = self.filesystem.cat_file(self.path_of(name), start=start, end=end)
         self.read_bytes += len(content)
-        return bytes(content)
+        return content
+
+    def read_into(self, name: str, start: int, into: memoryview) -> None:
+        """Only from a folder. It saves a copy of the coded rows in each pass over them."""
+        with self._reading(name), open(self.path_of(name), "rb", buffering=0) as file:
+            size = os.preadv(file.fileno(), [into], start)
+        self.read_bytes += size
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        with self.using(), suppress(FileNotFoundError):
+            yield
+            return
+        raise DamagedStoreError(self.url, f"{name} is missing from the exchange")
 
 
 class BundleWriter(ExitStack):
@@ -204,7 +214,16 @@ class Bundle(ExitStack):
                 index, limit
             )
         start = self._offsets[index] - self._offsets[held.start]
-        block = memoryview(content)[start : start + self.sizes[index]]
+        return self._checked(index, memoryview(content)[start : start + self.sizes[index]])
+
+    def read_block(self, index: int, limit: int, into: memoryview) -> None:
+        if self._exchange.is_remote:
+            into[:] = self.block(index, limit)
+        else:
+            self._exchange.read_into(self._name, self._offsets[index], into)
+            self._checked(index, into)
+
+    def _checked(self, index: int, block: memoryview) -> memoryview:
         if zlib.crc32(block) != self._checksums[index]:
             raise self._damage()
         return block
@@ -235,7 +254,7 @@ class BundleBlocks:
         return (self._bundle.block(number, self._limit) for number in self._numbers)
 
     def read_block(self, index: int, into: memoryview) -> None:
-        into[:] = self._bundle.block(self._numbers[index], self._limit)
+        self._bundle.read_block(self._numbers[index], self._limit, into)
 
     def share(self, index: int, shares: int) -> "BundleBlocks":
         size = len(self._numbers)

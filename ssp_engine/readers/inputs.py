@@ -128,7 +128,9 @@ def open_input(source: object, options: InputOptions) -> Input:
     found = [_files_named(os.fsdecode(name), isinstance(source, list | tuple)) for name in names]
     # A file that two names or patterns find is still one file.
     paths = list({_real_name(path): path for files in found for path in files}.values())
-    first = os.fsdecode(names[0]) if os.path.isdir(names[0]) else paths[0]
+    first = os.fsdecode(names[0])
+    if not (paths[0].startswith(f"{first.rstrip('/')}/") if remote.is_url(first) else os.path.isdir(first)):
+        first = paths[0]
     return Input(paths, None, "stdin" if first == STDIN else split_name(first)[0], options)
 
 
