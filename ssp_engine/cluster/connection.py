@@ -4,6 +4,7 @@ import logging
 import time
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -81,19 +82,18 @@ def _connect(address: str) -> Any:
 
 
 @contextmanager
-def asking_scheduler() -> Iterator[None]:
-    from concurrent.futures import CancelledError
-
-    from distributed.client import ClosedClientError
-
+def asking_scheduler(client: Any) -> Iterator[None]:
+    """What a client raises once it has lost its scheduler differs between versions of Dask."""
     try:
         yield
-    except (OSError, CancelledError, ClosedClientError) as error:
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, OSError | CancelledError):
+            raise
         raise ClusterError("The connection to the Dask scheduler was lost. Check that it runs.") from error
 
 
 def workers_of(client: Any) -> list[str]:
-    with asking_scheduler():
+    with asking_scheduler(client):
         if client.status != "running":
             raise ConnectionError
         return list(client.nthreads())
@@ -119,7 +119,7 @@ def _check_versions(client: Any) -> None:
             return None
         return __version__
 
-    with asking_scheduler():
+    with asking_scheduler(client):
         found = client.get_versions()
         ours = _platform(found["client"])
         for name, theirs in {"": found["scheduler"], **found["workers"]}.items():

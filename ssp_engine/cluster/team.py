@@ -117,7 +117,7 @@ class Team:
     def _submit(self, task: Task, job: Arguments) -> Any:
         key = f"ssp-{task.__name__}-{os.urandom(8).hex()}"
         call = partial(perform, self.bench.terms, key, task, job)
-        with asking_scheduler():
+        with asking_scheduler(self._client):
             # With a choice of workers named, Dask takes the least busy one, and not the next in turn.
             return self._client.submit(call, key=key, workers=self._workers or None, allow_other_workers=True)
 
@@ -125,7 +125,7 @@ class Team:
         from distributed import KilledWorker
 
         try:
-            with asking_scheduler():
+            with asking_scheduler(self._client):
                 reply: Reply | SspError = future.result()
         except KilledWorker as error:
             raise ClusterError(
