@@ -113,7 +113,7 @@ def test_bad_input_leaves_an_old_store_as_it_was_and_makes_no_new_one(ssp):
 
 
 def test_a_run_that_died_just_after_its_commit_is_only_tidied_up(ssp, monkeypatch):
-    def commit_and_die(place, manifest):
+    def commit_and_die(place, manifest, **_):
         manifest.write(place.folder)
         raise KeyboardInterrupt
 
