@@ -27,11 +27,11 @@ _AVX512 = Level(
 LEVELS = {"avx512": _AVX512, "avx2": _AVX2, "portable": Level(["-msse4.2", "-mpopcnt"], frozenset())}
 
 # The units that were measured to gain from more than the portable level.
-VECTORISED = {"search"}
+VECTORISED = {"search": ["avx512", "avx2"], "query": ["avx2"]}
 
 
 def levels_of(unit: str) -> list[str]:
-    return list(LEVELS) if unit in VECTORISED else ["portable"]
+    return [*VECTORISED.get(unit, []), "portable"]
 
 
 def units() -> list[str]:
