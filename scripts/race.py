@@ -21,6 +21,8 @@ from peers import CONFIDENCE, command_of, peers_for, results_in
 from workloads import add_data_option, dataset, mine, warm, workbench
 
 REPEAT_UNDER_SECONDS = 2  # longer runs vary too little to be worth repeating
+# Except those that write gigabytes. A virtual machine is slow to give the first comer so many fresh pages.
+REPEAT_LISTINGS_UNDER_SECONDS = 7
 LISTINGS = {"all": ["itemsets", "--kind", "all"], "rules": ["rules", "--min-confidence", f"{CONFIDENCE}%"]}
 # Borgelt's programs leave out what is made only of items that are in every basket.
 LEFT_OUT = {"mushroom": 1}
@@ -33,9 +35,10 @@ def add_peer_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cut-off", type=float, default=1800, metavar="SECONDS", help="for the first peer")
 
 
-def best_of(repeat: int, run: Callable[[], Measurement]) -> Measurement:
+def best_of(repeat: int, run: Callable[[], Measurement], work: str = "closed") -> Measurement:
     runs = [run()]
-    while len(runs) < repeat and runs[0].seconds < REPEAT_UNDER_SECONDS:
+    under = REPEAT_LISTINGS_UNDER_SECONDS if work in LISTINGS else REPEAT_UNDER_SECONDS
+    while len(runs) < repeat and runs[0].seconds < under:
         runs.append(run())
     return min(runs, key=lambda each: (each.exit_code != 0, each.seconds))
 
@@ -67,7 +70,7 @@ def run_ours(case: Case, path: Path, folder: Path, repeat: int, *flags: object) 
             peak_bytes=max(mined.peak_bytes, listed.peak_bytes),
         )
 
-    return best_of(repeat, run), found[0]
+    return best_of(repeat, run, case.work), found[0]
 
 
 def race_peers(
@@ -84,7 +87,7 @@ def race_peers(
             output.unlink(missing_ok=True)
             return measure(command, limit)
 
-        result = best_of(arguments.repeat, run)
+        result = best_of(arguments.repeat, run, case.work)
         if result.exit_code:
             show(name, result, "cut off" if result.cut_off else f"failed with status {result.exit_code}")
             continue

@@ -4,7 +4,6 @@ from sys import is_finalizing
 from typing import Any
 
 import cython
-from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u32, u32
@@ -34,10 +33,26 @@ class Workspace:
         self.booked.append(self.memory.allocate(size, self.purpose))
         return self.booked[len(self.booked) - 1].view
 
+    def enlarge(self, view: Any, size: i64) -> memoryview:
+        """A larger buffer with the same content. `view` is void afterwards."""
+        for buffer in self.owners_of(view):
+            buffer.enlarge(size)
+            view = buffer.view
+        if len(view) == size:
+            return view
+        larger = self.allocate(size)
+        larger[: len(view)] = view
+        self.release(view)
+        return larger
+
     def release(self, view: object) -> None:
-        for buffer in [buffer for buffer in self.booked if buffer.view is view]:
+        for buffer in self.owners_of(view):
             self.booked.remove(buffer)
             buffer.release()
+
+    def owners_of(self, view: object) -> list[Any]:
+        """One, or none if it was too small to book."""
+        return [buffer for buffer in self.booked if buffer.view is view]
 
     def close(self) -> None:
         while self.booked and not is_finalizing():  # by then the manager's own imports may be gone
@@ -75,15 +90,10 @@ class Space:
         return 0
 
     def move_to(self, size: i64) -> None:
-        view = self.workspace.allocate(size)
-        base: p_u8 = address_of(view)
-        if self.size:
-            memcpy(base, self.base, self.size)
-            if not cython.compiled:
-                self.base.expire()
-        self.workspace.release(self.view)
-        self.view = view
-        self.base = base
+        self.view = self.workspace.enlarge(self.view, size) if self.size else self.workspace.allocate(size)
+        if not cython.compiled and self.size:
+            self.base.expire()
+        self.base = address_of(self.view)
         self.size = size
 
 

@@ -13,6 +13,7 @@ import psutil
 
 from ssp_engine.errors import MemoryBudgetError
 from ssp_engine.memory import machine
+from ssp_storage.blocks import in_whole_pages
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -186,8 +187,12 @@ class Reservation:
         self.release()
 
 
-def _whole_pages(size: int) -> int:
-    return max(1, -(-size // mmap.PAGESIZE)) * mmap.PAGESIZE
+def _view_of(mapping: mmap.mmap, size: int) -> memoryview:
+    if size >= HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
+        # Fewer faults and TLB misses. Safe for the cap, since all of the buffer is booked.
+        with suppress(OSError):
+            mapping.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(mapping)[:size]
 
 
 class Buffer(Reservation):
@@ -195,7 +200,7 @@ class Buffer(Reservation):
 
     def __init__(self, manager: MemoryManager, size: int, purpose: str) -> None:
         super().__init__(manager, purpose)
-        self.grow(_whole_pages(size))
+        self.grow(in_whole_pages(size or 1))
         try:
             self._mapping: mmap.mmap | None = mmap.mmap(-1, self.size, flags=mmap.MAP_PRIVATE)
         except OSError as error:
@@ -204,15 +209,27 @@ class Buffer(Reservation):
                 f"The system refused {size / MIB:,.0f} MiB for {purpose}. Give a smaller --memory, "
                 "or raise the limit on address space (ulimit -v)."
             ) from error
-        if size >= HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
-            # Fewer faults and TLB misses. Safe for the cap, since all of the buffer is booked.
-            with suppress(OSError):
-                self._mapping.madvise(mmap.MADV_HUGEPAGE)
-        self.view = memoryview(self._mapping)[:size]
+        self.view = _view_of(self._mapping, size)
+
+    def enlarge(self, size: int) -> None:
+        """Has the system move the pages, so none is copied or cleared twice. The old `view` is void.
+
+        The new one is no larger if a slice of the old is still around, or the system cannot do it.
+        """
+        assert self._mapping is not None
+        self.grow(in_whole_pages(size or 1) - self.size)
+        old_size = len(self.view)
+        try:
+            self.view.release()
+            self._mapping.resize(self.size)
+        except (BufferError, OSError, SystemError):
+            self.grow(len(self._mapping) - self.size)
+            size = old_size
+        self.view = _view_of(self._mapping, size)
 
     def shrink(self, size: int) -> None:
         """Gives back what lies beyond `size`, which must not be touched again."""
-        kept = _whole_pages(size)
+        kept = in_whole_pages(size or 1)
         if self._mapping is not None and kept < self.size:
             if hasattr(mmap, "MADV_NOHUGEPAGE"):
                 with suppress(OSError):  # or the system may fill the last huge page again

@@ -1,5 +1,6 @@
 """What every readable run of blocks offers, and how to read one in batches."""
 
+import mmap
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
@@ -34,3 +35,8 @@ def read_batch(blocks: Blocks, batch: range, buffer: memoryview) -> memoryview:
         blocks.read_block(index, buffer[filled : filled + size])
         filled += size
     return buffer[:filled]
+
+
+def in_whole_pages(size: int) -> int:
+    """What so many bytes of a mapping take of the memory."""
+    return -(-size // mmap.PAGESIZE) * mmap.PAGESIZE

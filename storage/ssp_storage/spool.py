@@ -9,15 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from ssp_storage.blocks import in_whole_pages
 from ssp_storage.errors import DamagedStoreError
 from ssp_storage.spill import RESIDENT_COST, VALUE_BYTES, SpillFile
 
 # Blocks are closed at this size. Whole LMDB values, and few enough bytes to read into a small buffer.
 BLOCK_BYTES = 2 * VALUE_BYTES
-
-
-def _resident(size: int) -> int:
-    return -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
 
 
 class SpoolArea:
@@ -59,13 +56,13 @@ class SpoolArea:
                 if freed >= wanted:
                     break
                 chosen.append((spool, index))
-                freed += _resident(spool.block_sizes[index])
+                freed += in_whole_pages(spool.block_sizes[index])
             tickets = self.file.write(spool.resident_block(index) for spool, index in chosen)
             for (spool, index), ticket in zip(chosen, tickets, strict=True):
                 spool.tickets[index] = ticket
                 spool.checksums[index] = zlib.crc32(spool.resident_block(index))
                 del spool.resident[index]
-                spool.resident_bytes -= _resident(spool.block_sizes[index])
+                spool.resident_bytes -= in_whole_pages(spool.block_sizes[index])
             self.book(-freed)
             return freed
 
@@ -118,11 +115,11 @@ class Spool:
             last = len(self.block_sizes) - 1
             fits = last in self.resident and self.block_sizes[last] + len(piece) <= len(self.resident[last])
             start = self.block_sizes[last] if fits else 0
-            grown = _resident(start + len(piece)) - _resident(start)
+            grown = in_whole_pages(start + len(piece)) - in_whole_pages(start)
             self._area.book(grown)
             if fits and last not in self.resident:  # making room has just spilled that block
-                self._area.book(_resident(len(piece)) - grown)
-                fits, start, grown = False, 0, _resident(len(piece))
+                self._area.book(in_whole_pages(len(piece)) - grown)
+                fits, start, grown = False, 0, in_whole_pages(len(piece))
             if not fits:
                 last += 1
                 capacity = max(grown, mmap.PAGESIZE, min(BLOCK_BYTES, 8 * (self.resident_bytes + len(piece))))

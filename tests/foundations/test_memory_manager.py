@@ -82,3 +82,15 @@ def test_cgroup_limits_bound_the_defaults(groups, files, tmp_path, monkeypatch):
 def test_affinity_bounds_the_threads(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3}, raising=False)
     assert machine.available_cores() == 1
+
+
+@pytest.mark.parametrize("is_lent", [False, True])
+def test_a_buffer_is_enlarged_with_its_content_unless_a_slice_of_it_is_around(is_lent):
+    manager = MemoryManager(64 * MIB)
+    with manager.allocate(MIB, "a test") as buffer:
+        buffer.view[:3] = b"abc"
+        lent = buffer.view[:3] if is_lent else b"abc"
+        buffer.enlarge(3 * MIB)
+        assert len(buffer.view) == manager.reserved == (MIB if is_lent else 3 * MIB)
+        assert (bytes(buffer.view[:4]), buffer.view[-1], bytes(lent)) == (b"abc\0", 0, b"abc")
+    assert manager.reserved == 0
