@@ -31,7 +31,7 @@ class Plan(NamedTuple):
 
 # The talk has 223 to 374 MB of data on a machine of 256 MB. These sets have a sixteenth of its baskets,
 # and this budget leaves about a sixteenth of its memory once Python and LMDB have had theirs.
-MEMORY_MIB = 48
+MEMORY_MIB = 50
 SUPPORTS = {
     "T10I4D312kN10kP10k": (0.4, 0.1, 0.025),
     "T20I15D188kN1kP10k": (2, 1, 0.5),
@@ -57,7 +57,7 @@ STANDARD = Plan(
             "thousands of items": _shapes("T20I10D125kN{}kP10k", (1, 3, 10)),
         },
         "memory": {
-            "T40I10D125kN10kP10k at 0.5%": {x: Case("T40I10D125kN10kP10k", 0.5, x) for x in (48, 64, 96, 160)}
+            "T40I10D125kN10kP10k at 0.5%": {x: Case("T40I10D125kN10kP10k", 0.5, x) for x in (MEMORY_MIB, 64, 96, 160)}
         },
     },
     stores={"retail": (20, 6, 3), "connect": (40000, 25000, 15000), "T20I10D200k": (300, 250, 200)},

@@ -5,9 +5,10 @@ This file decides whether that beats push-right, from the pair counts and before
 
 import math
 from array import array
+from bisect import bisect_left
 from contextlib import ExitStack
 from enum import IntEnum
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from ssp_engine.kernels import search as kernels
@@ -18,8 +19,8 @@ from ssp_engine.search.level import Level
 from ssp_engine.search.options import SearchOptions
 from ssp_engine.search.pair_counting import PairCounting
 
-# A level that fits in memory is mined as it lies if it is small enough to stay in cache, or if it is so
-# dense that its rows merge as they are.
+# A level that fits in memory is mined as it lies if it is small enough to stay in cache, if it is so dense
+# that its rows merge as they are, or if typical keys are frequent together by chance, so that little is cut.
 CACHED_LOAD = 16 * MIB
 DENSE_SHARE = 0.25
 # Counting a tile reads the rows, which costs about this share of reading, writing and mining them.
@@ -53,7 +54,9 @@ def may_deliver(options: SearchOptions) -> bool:
 def choose_pair_counting(context: Context, level: Level) -> PairCounting | None:
     """None where the options rule it out, or it would cost more than it saves."""
     allowance, auto = context.allowance(level.node), context.options.routing == "auto"
-    if not may_deliver(context.options) or (auto and _is_best_mined_as_it_lies(level, allowance)):
+    if not may_deliver(context.options) or (
+        auto and _is_best_mined_as_it_lies(level, allowance, context.min_count)
+    ):
         return None
     with context.stack.area.lending():
         counting = PairCounting(context, level)
@@ -92,9 +95,18 @@ def _moves_per_row(level: Level, allowance: Allowance) -> float:
     return max(1, _row_length(level) * share / -math.log1p(-share))
 
 
-def _is_best_mined_as_it_lies(level: Level, allowance: Allowance) -> bool:
-    dense = _row_length(level) >= DENSE_SHARE * level.node.width
-    return level.source.load <= allowance.partition and (dense or level.source.load <= CACHED_LOAD)
+def _is_best_mined_as_it_lies(level: Level, allowance: Allowance, min_count: int) -> bool:
+    return level.source.load <= allowance.partition and (
+        level.source.load <= CACHED_LOAD
+        or _row_length(level) >= DENSE_SHARE * level.node.width
+        or _typical_count(level) ** 2 >= min_count * level.node.count
+    )
+
+
+def _typical_count(level: Level) -> int:
+    """Half of the rows' keys are at least this common."""
+    counts = sorted(level.node.counts)
+    return counts[bisect_left(list(accumulate(counts)), sum(counts) // 2)]
 
 
 def _worth_counting_pairs(level: Level, allowance: Allowance, counting: PairCounting) -> bool:
