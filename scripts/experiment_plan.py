@@ -57,7 +57,9 @@ STANDARD = Plan(
             "thousands of items": _shapes("T20I10D125kN{}kP10k", (1, 3, 10)),
         },
         "memory": {
-            "T40I10D125kN10kP10k at 0.5%": {x: Case("T40I10D125kN10kP10k", 0.5, x) for x in (MEMORY_MIB, 64, 96, 160)}
+            "T40I10D125kN10kP10k at 0.5%": {
+                x: Case("T40I10D125kN10kP10k", 0.5, x) for x in (MEMORY_MIB, 64, 96, 160)
+            }
         },
     },
     stores={"retail": (20, 6, 3), "connect": (40000, 25000, 15000), "T20I10D200k": (300, 250, 200)},
