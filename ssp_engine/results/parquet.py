@@ -38,46 +38,43 @@ class ParquetWriter(Writer):
     def __init__(self, format: str, tree: StoredTree, columns: Columns, scope: ExitStack) -> None:
         super().__init__(format, tree, columns, scope)
         memory = tree.memory
-        self._working = WORKING_MEMORY + ALLOCATOR_MEMORY * (os.environ.get(ALLOCATOR_VARIABLE) != "system")
-        least = int((self._working + 2 * LEAST_ROW_GROUP) / WRITER_SHARE)
+        working = WORKING_MEMORY + ALLOCATOR_MEMORY * (os.environ.get(ALLOCATOR_VARIABLE) != "system")
+        least = int((working + 2 * LEAST_ROW_GROUP) / WRITER_SHARE)
         memory.require(import_cost("pyarrow.parquet") + least, PURPOSE)
         self._parquet = library("pyarrow.parquet", PURPOSE, memory)
         self._arrow = library("pyarrow", PURPOSE, memory)
         self._batches = ArrowBatches(self._arrow, tree, columns, scope)
+        # Half for the row groups and half for their entries in the footer allows the most rows.
+        self._footer_room = half = max(LEAST_ROW_GROUP, (int(WRITER_SHARE * memory.available) - working) // 2)
+        # With a thread to encode them, a row group is filled while earlier ones are written.
+        self._threads = usable_threads(1) if half >= 3 * USUAL_ROW_GROUP else 0
+        self._group_size = min(half, USUAL_ROW_GROUP)
+        # Booked before the query starts, which takes as many threads as the memory that is left allows.
+        groups = (1 + 2 * self._threads) * self._group_size
+        scope.enter_context(memory.reserve(working + groups + self._footer_room, PURPOSE))
 
     def write(self, batches: Iterable[RuleBatch], sink: Sink) -> None:
-        memory = self.tree.memory
-        # Half for the row groups and half for their entries in the footer allows the most rows.
-        half = max(LEAST_ROW_GROUP, (int(WRITER_SHARE * memory.available) - self._working) // 2)
-        # With a thread to encode them, a row group is filled while earlier ones are written.
-        threads = usable_threads(1) if half >= 3 * USUAL_ROW_GROUP else 0
-        group_size = min(half, USUAL_ROW_GROUP)
-        groups = self._within_footer(self._row_groups(batches, group_size), half)
-        with (
-            memory.reserve(self._working + (1 + 2 * threads) * group_size, PURPOSE),
-            self._file(sink) as file,
-        ):
+        groups = self._within_footer(self._row_groups(batches, self._group_size))
+        with self._file(sink) as file:
 
             def write_group(group: list[Any], await_turn: Callable[[], object]) -> None:
                 await_turn()
                 file.write_table(self._arrow.Table.from_batches(group))
                 group.clear()
 
-            work_in_turn(groups, write_group, threads, backlog=1)
+            work_in_turn(groups, write_group, self._threads, backlog=1)
 
-    def _within_footer(self, groups: Iterator[list[Any]], room: int) -> Iterator[list[Any]]:
+    def _within_footer(self, groups: Iterator[list[Any]]) -> Iterator[list[Any]]:
         rows = 0
-        with self.tree.memory.reserve(0, PURPOSE) as footer:
-            for group in groups:
-                if footer.size >= room:
-                    raise MemoryBudgetError(
-                        f"Parquet keeps a file's index in memory, and the budget allows {rows:,} rows. "
-                        "Give a larger --memory, fewer "
-                        "--measures, or the format csv or jsonl, which have no such limit."
-                    )
-                footer.grow(FOOTER_ENTRY * len(self.columns.names))
-                rows += sum(map(len, group))
-                yield group
+        for written, group in enumerate(groups):
+            if written * FOOTER_ENTRY * len(self.columns.names) >= self._footer_room:
+                raise MemoryBudgetError(
+                    f"Parquet keeps a file's index in memory, and the budget allows {rows:,} rows. "
+                    "Give a larger --memory, fewer "
+                    "--measures, or the format csv or jsonl, which have no such limit."
+                )
+            rows += sum(map(len, group))
+            yield group
 
     @contextmanager
     def _file(self, sink: Sink) -> Iterator[Any]:
