@@ -1,4 +1,4 @@
-"""The benchmark's cases, fixed before any tuning: for each data set, minimum counts from easy to hard."""
+"""The benchmark's cases: for each kind of work and data set, three minimum counts from easy to hard."""
 
 from typing import NamedTuple
 
@@ -21,40 +21,88 @@ CLOSED = {
     "T20I10D1m": (5000, 500, 200),
     "retail2m": (10000, 500, 100),
 }
-# The other kinds of work have one count for each data set: the middle one above, unless it is given here.
-OTHERS = {
-    "maximal": {
-        "chess": 600,
-        "connect": 3000,
-        "mushroom": 5,
-        "OnlineRetail": 40,
-        "census": 12000,
-        "till": 30,
-    },
-    "all": {
-        "connect": 35000,
-        "T10I4D100K": 2,
-        "BMS-WebView-1": 33,
-        "OnlineRetail": 38,
-        "census": 14000,
-        "till": 30,
-        "genes": 6,
-        "T20I10D1m": 1000,
-    },
-    "rules": {
-        "chess": 1500,
-        "connect": 52000,
-        "mushroom": 500,
-        "retail": 4,
-        "T10I4D100K": 3,
-        "BMS-WebView-1": 34,
-        "census": 18000,
-        "T20I10D1m": 1000,
-    },
+# At their middle counts the three sets that these leave out have so few itemsets that every work is the same.
+MAXIMAL = {
+    "chess": (1500, 600, 450),
+    "connect": (20000, 6000, 3000),
+    "mushroom": (1000, 100, 5),
+    "retail": (10, 3, 2),
+    "T10I4D100K": (100, 5, 2),
+    "BMS-WebView-1": (36, 10, 3),
+    "OnlineRetail": (100, 45, 40),
+    "census": (25000, 16000, 12000),
+    "till": (2000, 100, 30),
+    "clicks": (50, 8, 6),
+    "genes": (10, 8, 7),
+    "T10I4D5m": (25000, 10000, 1000),
+    "T20I10D1m": (10000, 5000, 500),
+    "retail2m": (10000, 2000, 500),
 }
-# At their middle counts these have so few itemsets that the work is the same for every kind.
-CLOSED_ONLY = {"T20I15D3mN1k", "T30I20D2mN5kP5k", "T40I10D2m"}
-WORKS = ["closed", *OTHERS]
+# Listings end where their files reach a few gigabytes, which is well short of a minute.
+ALL = {
+    "chess": (1600, 1200, 900),
+    "connect": (48000, 40000, 35000),
+    "mushroom": (1000, 100, 50),
+    "retail": (10, 4, 3),
+    "T10I4D100K": (100, 3, 2),
+    "BMS-WebView-1": (40, 34, 33),
+    "OnlineRetail": (100, 45, 38),
+    "census": (25000, 14000, 12500),
+    "till": (2000, 30, 15),
+    "clicks": (50, 8, 7),
+    "genes": (10, 7, 6),
+    "T10I4D5m": (25000, 10000, 1000),
+    "T20I10D1m": (10000, 5000, 1000),
+    "retail2m": (10000, 2000, 500),
+}
+RULES = {
+    "chess": (2600, 2200, 1500),
+    "connect": (62000, 58000, 52000),
+    "mushroom": (3000, 1500, 500),
+    "retail": (100, 10, 4),
+    "T10I4D100K": (100, 10, 3),
+    "BMS-WebView-1": (50, 36, 34),
+    "OnlineRetail": (100, 60, 45),
+    "census": (28000, 21000, 18000),
+    "till": (2000, 50, 30),
+    "clicks": (50, 15, 8),
+    "genes": (10, 8, 7),
+    "T10I4D5m": (25000, 10000, 1000),
+    "T20I10D1m": (10000, 5000, 1000),
+    "retail2m": (10000, 2000, 500),
+}
+COUNTS = {"closed": CLOSED, "maximal": MAXIMAL, "all": ALL, "rules": RULES}
+WORKS = list(COUNTS)
+# For checking afterwards, and never for tuning: other seeds of the data that has any, and other counts.
+UNSEEN = [
+    "closed:chess:700",
+    "closed:connect:4000",
+    "closed:retail:2",
+    "closed:BMS-WebView-1:2",
+    "closed:OnlineRetail:39",
+    "closed:census-2:14000",
+    "closed:till-2:25",
+    "closed:clicks-2:6",
+    "closed:genes-2:6",
+    "closed:T10I4D5m-2:3000",
+    "closed:T20I15D3mN1k-2:60000",
+    "closed:T30I20D2mN5kP5k-2:20000",
+    "closed:T40I10D2m-2:20000",
+    "closed:T20I10D1m-2:800",
+    "closed:retail2m-2:250",
+    "maximal:chess:700",
+    "maximal:till-2:25",
+    "maximal:genes-2:7",
+    "maximal:T20I10D1m-2:800",
+    "all:connect:37000",
+    "all:till-2:20",
+    "all:genes-2:6",
+    "all:T20I10D1m-2:1200",
+    "rules:chess:1600",
+    "rules:till-2:35",
+    "rules:clicks-2:9",
+    "rules:T20I10D1m-2:1500",
+]
 
 
 class Case(NamedTuple):
@@ -67,15 +115,17 @@ class Case(NamedTuple):
 
 
 def cases_named(name: str) -> list[Case]:
-    """WORK, WORK:DATA or WORK:DATA:COUNT, as in `closed`, `maximal:chess` or `all:till-2:40`."""
+    """WORK, WORK:DATA or WORK:DATA:COUNT, as in `closed`, `maximal:chess` or `all:till-2:40`; or `unseen`."""
+    if name == "unseen":
+        return [case for each in UNSEEN for case in cases_named(each)]
     work, data, count = [*name.split(":"), "", ""][:3]
-    if work not in WORKS or (data and not count and data not in CLOSED):
+    if work not in WORKS or (data and not count and data not in COUNTS[work]):
         raise ValueError(name)
     if count:
         return [Case(work, data, int(count))]
     return [
         Case(work, each, count)
-        for each in ([data] if data else CLOSED)
-        if data or work == "closed" or each not in CLOSED_ONLY
-        for count in (CLOSED[each] if work == "closed" else [OTHERS[work].get(each, CLOSED[each][1])])
+        for each, counts in COUNTS[work].items()
+        if data in ("", each)
+        for count in counts
     ]

@@ -18,6 +18,7 @@ import ssp_engine
 import ssp_storage
 from measure import SSP, Measurement, measure
 from ssp_storage.sealed import replacing
+from stand_ins import STAND_INS, lines_of
 
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC_DATA = ROOT.parent / "shared" / "data" / "fimi"
@@ -69,9 +70,7 @@ def dataset(name: str, data: Path) -> Path:
         grow(
             dataset(grown[1], data), int(grown[2]) * {"k": 10**3, "m": 10**6}[grown[3]], path, int(seed or 0)
         )
-    elif recipe in ("census", "till", "clicks", "genes"):
-        from stand_ins import lines_of
-
+    elif recipe in STAND_INS:
         with replacing(path) as target:
             target.writelines(lines_of(recipe, int(seed or 0)))
     elif name == "OnlineRetail" and ONLINE_RETAIL.exists():
