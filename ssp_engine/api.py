@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,6 @@ from ssp_engine.store import Store
 
 if TYPE_CHECKING:
     from ssp_engine.planning.plan import Plan
-    from ssp_engine.run.options import Request
     from ssp_engine.run.progress import Status
 
 
@@ -38,23 +37,28 @@ def mine(
 
     A run on files that is stopped or killed resumes when it is called again with the same `output`.
     """
+    from ssp_engine.run.mining import Run
     from ssp_engine.run.options import Request
+    from ssp_engine.run.progress import Reporter, reporter_for
+    from ssp_engine.run.summary import conclude
     from ssp_engine.run.temporary import TemporaryStore
 
     callback = progress if callable(progress) else None
     style = None if callback or not progress else "auto" if progress is True else progress
     request = Request.from_keywords({**options, "output": output, "progress": style})
-    if request.run.output is not None:
-        return open(_mine(source, request, memory, callback), memory=memory)
-    temporary = TemporaryStore(request.run.scratch)
-    request = request._replace(run=replace(request.run, output=temporary.folder, scratch=None))
-    try:
-        return Store(
-            _mine(source, request, memory, callback, durable=False), _manager(memory), temporary.close
-        )
-    except BaseException:
-        temporary.close()
-        raise
+    reporter = Reporter(callback) if callback else reporter_for(request.run.progress, quiet=request.run.quiet)
+    run = Run(source, request, _manager(memory), reporter)
+    with ExitStack() as on_failure:
+        if request.run.output is None:
+            temporary = on_failure.enter_context(closing(TemporaryStore(request.run.scratch)))
+            finished, on_close = run.mine_temporary(temporary.folder), temporary.close
+        else:
+            finished, on_close = run.mine(), None
+        if reporter.is_heard:
+            conclude(finished, reporter)
+        store = Store(finished.folder, MemoryManager(run.memory.budget), on_close, finished.manifest)
+        on_failure.pop_all()
+    return store
 
 
 def plan(
@@ -74,24 +78,6 @@ def plan(
 def open(path: str | os.PathLike[str], *, memory: int | str | None = None) -> Store:
     """Opens a finished store. `memory` caps what its queries add to the process."""
     return Store(Path(path).expanduser(), _manager(memory))
-
-
-def _mine(
-    source: object,
-    request: "Request",
-    memory: Any,
-    callback: "Callable[[Status], object] | None",
-    *,
-    durable: bool = True,
-) -> Path:
-    from ssp_engine.run.mining import Run
-    from ssp_engine.run.progress import Reporter, reporter_for
-    from ssp_engine.run.summary import conclude
-
-    reporter = Reporter(callback) if callback else reporter_for(request.run.progress, quiet=request.run.quiet)
-    finished = Run(source, request, _manager(memory), reporter, durable=durable).mine()
-    conclude(finished, reporter)
-    return finished.folder
 
 
 def _manager(memory: Any) -> MemoryManager:

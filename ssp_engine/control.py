@@ -1,7 +1,9 @@
 """The line between a run and whoever started it: progress goes out, and a request to stop comes in."""
 
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ssp_engine.errors import StoppedError
@@ -11,6 +13,12 @@ class Progress(NamedTuple):
     phase: str  # "reading", "counting pairs", "mining" and so on: docs/mining.md lists them
     fraction: float | None  # of the phase, where it is known
     itemsets: int = 0  # closed itemsets found so far
+
+
+class _Alarm(NamedTuple):
+    due: float
+    action: Callable[[], None]
+    turn: "threading.Lock"  # so that the action does not outlast its block
 
 
 class Control:
@@ -25,6 +33,8 @@ class Control:
         self._on_note = on_note
         self._deadline: float | None = None
         self._stop: BaseException | None = None
+        self._alarms: list[_Alarm] = []
+        self.is_heard = True  # somebody follows the progress while it is made
         # Once a forecast has weighed it: the work before each rank of the root, and then all of it.
         self.work_before: Sequence[float] | None = None
 
@@ -35,7 +45,34 @@ class Control:
         """Makes `check` raise `reason` in every thread. The first reason stands."""
         self._stop = self._stop or reason
 
+    @contextmanager
+    def after(self, seconds: float, action: Callable[[], None]) -> Iterator[None]:
+        """Puts off what a short block can do without. The first check that comes late enough calls it."""
+        if not seconds:
+            action()
+            yield
+            return
+        alarm = _Alarm(time.monotonic() + seconds, action, threading.Lock())
+        self._alarms.append(alarm)
+        try:
+            yield
+        finally:
+            with alarm.turn:
+                self._take_down(alarm)
+
+    def _take_down(self, alarm: _Alarm) -> bool:
+        if is_set := alarm in self._alarms:
+            self._alarms.remove(alarm)
+        return is_set
+
     def stopping(self) -> bool:
+        for alarm in self._alarms:
+            if time.monotonic() >= alarm.due and alarm.turn.acquire(blocking=False):
+                try:
+                    if self._take_down(alarm):
+                        alarm.action()
+                finally:
+                    alarm.turn.release()
         if self._deadline is not None and time.monotonic() >= self._deadline:
             self.stop(StoppedError("Stopped at the time limit."))
         return self._stop is not None

@@ -1,7 +1,7 @@
 """Options are defined once, as dataclass fields. Python takes them as keywords, the command line as flags."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ssp_engine.errors import UsageError
@@ -48,9 +48,11 @@ class Options:
     """Parses each field when it is made. None stands for an option that was not given."""
 
     def __post_init__(self) -> None:
-        for each in fields(self):
+        for name, value in list(vars(self).items()):
+            each = self.__dataclass_fields__[name]
+            if value is each.default is None:
+                continue
             definition: Option = each.metadata["option"]
-            value = getattr(self, each.name)
             try:
                 if value is None:
                     value = each.default

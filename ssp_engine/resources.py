@@ -47,10 +47,13 @@ class Resources:
                 self.spilled_bytes += file.written_bytes
                 file.close(leave_kept=resumable)
 
-    def share_out(self, jobs: Iterable[Job], work: Callable[[Iterator[Job]], None], threads: int) -> None:
+    def share_out(
+        self, jobs: Iterable[Job], work: Callable[[Iterator[Job]], None], threads: int, alone: float = 0
+    ) -> None:
         """Runs `work` once on each of `threads` threads, this one included, over one shared iterator of jobs.
 
         The iterator checks the control before each job. A failure stops the run, and is raised here.
+        This thread works `alone` for so many seconds, and if it finishes in those no other is started.
         """
         pending = iter(jobs)
         lock = threading.Lock()
@@ -73,9 +76,13 @@ class Resources:
                 failures.append(failure)
                 self.control.stop(failure)
 
-        others = [threading.Thread(target=guarded, daemon=True) for _ in range(threads - 1)]
-        started = [thread for thread in others if start(thread)]
-        guarded()
+        def recruit() -> None:
+            others = (threading.Thread(target=guarded, daemon=True) for _ in range(threads - 1))
+            started.extend(filter(start, others))
+
+        started: list[threading.Thread] = []
+        with self.control.after(alone, recruit):
+            guarded()
         for thread in started:
             while thread.is_alive():
                 try:

@@ -13,6 +13,7 @@ from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
 from ssp_engine.analysis.verify import Verified, verify
 from ssp_engine.cfp_tree.catalogue import Item
+from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import StoreError
 from ssp_engine.memory import MemoryManager
@@ -34,14 +35,19 @@ SomeOptions = TypeVar("SomeOptions", bound=Options)
 class Store:
     """Answers queries from a store's folder. `ssp_engine.mine` and `ssp_engine.open` make one.
 
-    Any number of threads may share it. `on_close` is called once the files are closed.
+    Any number of threads may share it. `on_close` is called once the files are closed, and `manifest`
+    spares reading the one that has just been written.
     """
 
     def __init__(
-        self, folder: Path, memory: MemoryManager, on_close: Callable[[], object] | None = None
+        self,
+        folder: Path,
+        memory: MemoryManager,
+        on_close: Callable[[], object] | None = None,
+        manifest: Manifest | None = None,
     ) -> None:
         self.path = folder
-        self._tree: StoredTree | None = StoredTree(folder, memory, finished_manifest(folder))
+        self._tree: StoredTree | None = StoredTree(folder, memory, manifest or finished_manifest(folder))
         self._manifest = self._tree.manifest
         self._info = info_of(self._manifest, folder)
         self._on_close = on_close

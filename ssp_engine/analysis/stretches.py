@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 FIRST_STRETCH = 256  # bytes
 FEWEST_STRETCHES = 128  # so that one which is far denser than those before it holds nothing up for long
 SECONDS_PER_STRETCH = 0.008
+LEAST_SECONDS_PER_STRETCH = 0.0015  # which comes first, as each stretch costs a tenth of that in Python
 RESULTS_PER_STRETCH = 6
 SECONDS_ALONE = 0.004
 SECONDS_ALONE_PER_ITEM = 1e-7  # a new thread has to read the root
@@ -141,7 +142,8 @@ class _Stretches:
         self.seconds += seconds
         self._reached = min(search.walk.position, self.end)
         load = max(seconds / SECONDS_PER_STRETCH, results / RESULTS_PER_STRETCH, 1 / 4)
-        self._size = min(self._largest, int(len(stretch) / load) + 1)
+        largest = max(self._largest, len(stretch) * LEAST_SECONDS_PER_STRETCH / max(seconds, 1e-6))
+        self._size = int(min(largest, len(stretch) / load)) + 1
 
 
 class _Queue(Generic[Result]):

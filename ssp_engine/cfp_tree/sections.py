@@ -18,7 +18,9 @@ class Tree(NamedTuple):
     closed_itemsets: int  # entries that are neither slots nor unclosed
 
 
-def write_sections(pages: PageWriter, tree: Tree, coded: CodedInput, max_len: int | None) -> Manifest:
+def write_sections(
+    pages: PageWriter, tree: Tree, coded: CodedInput, max_len: int | None, *, maximal: bool = False
+) -> Manifest:
     """Completes the page file, and returns the manifest that describes it."""
     frequent = coded.frequent
     contents: dict[str, Iterable[bytes | bytearray | array[int]]] = {
@@ -31,7 +33,7 @@ def write_sections(pages: PageWriter, tree: Tree, coded: CodedInput, max_len: in
     }
     sections = {}
     for name, pieces in contents.items():
-        address = pages.append(b"").address
+        address = pages.end
         sections[name] = [address, sum(pages.append(memoryview(piece).cast("B")).size for piece in pieces)]
     return Manifest(
         page_file=pages.path.name,
@@ -47,5 +49,6 @@ def write_sections(pages: PageWriter, tree: Tree, coded: CodedInput, max_len: in
         min_count=coded.min_count,
         max_len=max_len,
         closed_itemsets=str(tree.closed_itemsets),
+        maximal=maximal,
         reading=coded.summary,
     )

@@ -67,7 +67,7 @@ def group_lines(bench: Bench, bundles: list[str], part: int, name_parts: int, or
     """Makes baskets of one part of all the order lines."""
     with _making(bench, "rows", CODING) as (crew, bundle):
         ignored, lines = stages.admit_ignored(crew, bench.terms.input), crew.ledger.lines
-        coders = {w: parse.LineCoder(w.writer.lookup, w.space.allocate, lines.append) for w in crew.workers}
+        coders = {w: parse.LineCoder(w.writer.lookup, w.space, lines.append) for w in crew.workers}
 
         def code(worker: Worker, block: memoryview) -> None:
             coders[worker].code(_padded(block), len(block))
@@ -143,7 +143,7 @@ def _hand_in(crew: Crew, bundle: BundleWriter, ignored: int) -> Piece:
     bundle.add_stream(_name_blocks(crew))
     bundle.add_stream(ledger.deferred.blocks())
     crew.counts[: 8 * ignored] = bytes(8 * ignored)
-    parse.list_counts(dictionary, crew.counts, parse.Outlet(crew.space.allocate, ledger.deferred.append))
+    parse.list_counts(dictionary, crew.counts, parse.Outlet(crew.space, ledger.deferred.append))
     figures = {name: figure for name, figure in ledger.state["figures"].items() if figure}
     return Piece(figures, bundle.finish(), dictionary.count, row_bytes)
 

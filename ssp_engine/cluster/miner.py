@@ -46,7 +46,7 @@ class _StintOver(StoppedError):
 class _LoggingLedger(Ledger):
     def __init__(self, resources: Resources, page_file: Path, root: Node, settings: list[int | None]) -> None:
         super().__init__(resources, page_file, root, settings)
-        self.log = BlockFile(resources.scratch / "commits", resources.disk)
+        self.log = BlockFile(resources.scratch, "commits", resources.disk)
         self._control = resources.control
         self._in_order = threading.Lock()
         self._began = self._last_commit = time.monotonic()

@@ -22,7 +22,7 @@ from ssp_engine.readers.context import PARQUET, Context, blaming
 from ssp_engine.readers.files import container_of, file_chunks
 from ssp_engine.readers.inputs import ends_checksum, status_of
 from ssp_engine.readers.lines import lines_end
-from ssp_engine.readers.plan import Chunk, Workspace
+from ssp_engine.readers.plan import Chunk, Holdings
 from ssp_engine.readers.streams import RawFile, Stream, fill
 
 LEAST_SPLIT_BYTES = 1 * MIB
@@ -189,7 +189,7 @@ def _line_start(bench: Bench, file: File, offset: int) -> int:
 
 
 def _context(bench: Bench, findings: Findings) -> Context:
-    space = bench.enter_context(Workspace(bench.memory, "reading"))
+    space = bench.enter_context(Holdings(bench.memory, "reading"))
     return Context(bench.terms.input, bench.resources, space, dict(findings))
 
 

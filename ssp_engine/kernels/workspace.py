@@ -10,6 +10,7 @@ if not cython.compiled:
 
 # Smaller buffers fall within the memory manager's margin. Booking one would cost more than a short query.
 SMALLEST_BOOKED = cython.declare(cython.const[i64], 16384)
+SLACK = cython.declare(cython.const[i64], 16)  # after each space, for loops that go a word or two at a time
 DOUBLING_UP_TO = cython.declare(cython.const[i64], 1 << 20)  # larger ones grow by half
 
 
@@ -30,8 +31,9 @@ class Workspace:
     def allocate(self, size: i64) -> memoryview:
         if size < SMALLEST_BOOKED:
             return memoryview(bytearray(size))
-        self.booked.append(self.memory.allocate(size, self.purpose))
-        return self.booked[len(self.booked) - 1].view
+        buffer = self.memory.allocate(size, self.purpose)
+        self.booked.append(buffer)
+        return buffer.view
 
     def enlarge(self, view: Any, size: i64) -> memoryview:
         """A larger buffer with the same content. `view` is void afterwards."""
@@ -90,7 +92,8 @@ class Space:
         return 0
 
     def move_to(self, size: i64) -> None:
-        self.view = self.workspace.enlarge(self.view, size) if self.size else self.workspace.allocate(size)
+        whole = size + SLACK
+        self.view = self.workspace.enlarge(self.view, whole) if self.size else self.workspace.allocate(whole)
         if not cython.compiled and self.size:
             self.base.expire()
         self.base = address_of(self.view)

@@ -18,51 +18,64 @@ _MEMORY_FILES = [
     ("memory.max", "memory.current", ("inactive_file", "active_file")),
     ("memory.limit_in_bytes", "memory.usage_in_bytes", ("total_inactive_file", "total_active_file")),
 ]
+_CPU_FILES = [("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us")]  # a quota and its period
+_LONGEST_FILE = 16384
 
 
-def _words(folder: str, name: str) -> list[str]:
+def _words(path: str) -> list[str]:
     try:
-        with open(f"{folder}/{name}", "rb", buffering=0) as file:
-            return file.read().decode().split()
+        file = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(file, _LONGEST_FILE).decode().split()
+        finally:
+            os.close(file)
     except OSError:
         return []
 
 
-def _cgroup_folders(controller: str) -> list[str]:
-    """This process's cgroup and each one above it, since any of them can set a limit."""
-    return _folders_of(controller, CGROUP_ROOT, *_words(*os.path.split(OWN_CGROUPS)))
+def _cgroups_with(controller: str, name: str) -> list[str]:
+    """Among this process's cgroup and those above it, any of which can set a limit, the ones with a file."""
+    return _folders_with(controller, name, CGROUP_ROOT, OWN_CGROUPS)
 
 
 @cache
-def _folders_of(controller: str, root: Path, *lines: str) -> list[str]:
-    folders: list[str] = []
-    for line in lines:
+def _folders_with(controller: str, name: str, root: Path, own_cgroups: Path) -> list[str]:
+    folders: list[Path] = []
+    for line in _words(str(own_cgroups)):
         controllers, _, group = line.partition(":")[2].partition(":")
         if not controllers or controller in controllers.split(","):
             own = Path(group.lstrip("/"))
-            folders += (str(root / controllers / folder) for folder in [own, *own.parents])
-    return folders
+            folders += (root / controllers / folder for folder in [own, *own.parents])
+    return [str(folder) for folder in folders if os.path.exists(folder / name)]
 
 
 def _cgroup_memory() -> Iterator[int]:
-    for folder in _cgroup_folders("memory"):
-        for limit_file, usage_file, droppable in _MEMORY_FILES:
-            limit = _words(folder, limit_file)
+    for limit_file, usage_file, droppable in _MEMORY_FILES:
+        for folder in _cgroups_with("memory", limit_file):
+            limit = _words(f"{folder}/{limit_file}")
             if limit and limit[0].isdigit() and int(limit[0]) < _NO_LIMIT:
-                stat = _words(folder, "memory.stat")
+                stat = _words(f"{folder}/memory.stat")
                 cached = sum(
                     int(size) for name, size in zip(stat[::2], stat[1::2], strict=False) if name in droppable
                 )
-                yield int(limit[0]) - sum(map(int, _words(folder, usage_file))) + cached
+                yield int(limit[0]) - sum(map(int, _words(f"{folder}/{usage_file}"))) + cached
 
 
 def _cgroup_cores() -> Iterator[int]:
-    for folder in _cgroup_folders("cpu"):
-        quota = _words(folder, "cpu.max") or _words(folder, "cpu.cfs_quota_us") + _words(
-            folder, "cpu.cfs_period_us"
-        )
-        if len(quota) == 2 and quota[0].isdigit():
-            yield math.ceil(int(quota[0]) / int(quota[1]))
+    for names in _CPU_FILES:
+        for folder in _cgroups_with("cpu", names[0]):
+            quota = [word for name in names for word in _words(f"{folder}/{name}")]
+            if len(quota) == 2 and quota[0].isdigit():
+                yield math.ceil(int(quota[0]) / int(quota[1]))
+
+
+@cache
+def _process(pid: int) -> psutil.Process:
+    return psutil.Process(pid)
+
+
+def resident_size() -> int:
+    return int(_process(os.getpid()).memory_info().rss)
 
 
 def available_memory() -> int:

@@ -3,13 +3,12 @@
 import mmap
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Self
-
-import psutil
 
 from ssp_engine.errors import MemoryBudgetError
 from ssp_engine.memory import machine
@@ -27,6 +26,9 @@ PRESSURE_MIN_ROOM = 48 * MIB
 HUGE_PAGE = 2 * MIB
 # Before a buffer of this size goes, the resident size is measured, so that no peak is missed.
 NOTICEABLE = 512 * KIB
+# A measurement stands for this long, in which what nobody reserved grows by less than the margin.
+FRESH_SECONDS = 0.002
+_NO_BYTES = memoryview(b"")
 
 Reclaimer = Callable[[int], int]  # asked for a number of bytes; returns how many it freed
 
@@ -40,14 +42,14 @@ class MemoryManager:
 
     def __init__(self, budget: int | None = None, *, whole_process: bool = False) -> None:
         self.asked, self.whole_process = budget, whole_process  # a cluster's workers are given the same
-        self._process = psutil.Process()
         self._lock = threading.Lock()
         self._reclaimers: list[Reclaimer] = []
         resident = self.resident_size()
         self._outside = 0 if whole_process else resident
         self._unreserved = self._baseline = resident - self._outside
         self.reserved = 0
-        self.peak = self._baseline
+        self.peak = self.measured = self._baseline  # the most that was seen in use, and the latest
+        self._measured_at = time.monotonic()
         self.budget = self._baseline + machine.available_memory() // 2 if budget is None else budget
         address_space = machine.available_address_space()
         if address_space is not None:
@@ -56,7 +58,7 @@ class MemoryManager:
         self._limit = self.budget
 
     def resident_size(self) -> int:
-        return int(self._process.memory_info().rss)
+        return machine.resident_size()
 
     def in_use(self) -> int:
         """The part of the resident size that the budget caps."""
@@ -110,8 +112,13 @@ class MemoryManager:
 
     def reconcile(self) -> None:
         """Corrects the books by the measured resident size. Cheap enough to call for every block."""
+        if time.monotonic() - self._measured_at >= FRESH_SECONDS:
+            self._measure()
+
+    def _measure(self) -> None:
         with self._lock:
-            used = self.in_use()
+            self._measured_at = time.monotonic()
+            used = self.measured = self.in_use()
             self.peak = max(self.peak, used)
             # In a host program, growth may be the host's own, which is not ours to make up for.
             if not self._outside:
@@ -119,7 +126,8 @@ class MemoryManager:
 
     def take_stock(self) -> None:
         """Between phases, when what is reserved is also resident, counts all the rest as there to stay."""
-        self.reconcile()
+        if not self._outside:
+            self._measure()
         self._baseline = self._unreserved
 
     def yield_to_pressure(self) -> None:
@@ -178,7 +186,8 @@ class Reservation:
         self.size += change
 
     def release(self) -> None:
-        self.grow(-self.size)
+        if self.size:
+            self.grow(-self.size)
 
     def __enter__(self) -> Self:
         return self
@@ -241,8 +250,9 @@ class Buffer(Reservation):
         if self._mapping is not None:
             if self.size >= NOTICEABLE:
                 self._manager.reconcile()
-            # A view that is still around keeps the addresses, but not the pages.
-            self._mapping.madvise(mmap.MADV_DONTNEED)
-            self._mapping = None
-            self.view = memoryview(b"")
+            mapping, self._mapping, self.view = self._mapping, None, _NO_BYTES
+            try:
+                mapping.close()
+            except BufferError:  # a view that is still around keeps the addresses, but not the pages
+                mapping.madvise(mmap.MADV_DONTNEED)
         super().release()

@@ -102,7 +102,7 @@ def sampled(coded: CodedInput, scale: Scale, resources: Resources) -> Iterator[C
     if scale.rate == 1:
         yield coded
         return
-    rows, size = BlockFile(resources.scratch / "sample", resources.disk), len(coded.frequent)
+    rows, size = BlockFile(resources.scratch, "sample", resources.disk), len(coded.frequent)
     with resources.memory.reserve(40 * size, "a sample's items"), ExitStack() as keep:
         keep.callback(rows.clear)
         counts = array("q", [0]) * size

@@ -11,7 +11,7 @@ from ssp_engine.errors import InputError
 from ssp_engine.memory import MIB
 from ssp_engine.readers.headers import named_columns
 from ssp_engine.readers.options import InputOptions
-from ssp_engine.readers.plan import Workspace
+from ssp_engine.readers.plan import Holdings
 from ssp_engine.readers.sample import Sample
 from ssp_engine.readers.shapes import Shape, shape_of
 from ssp_engine.resources import Resources
@@ -45,7 +45,7 @@ CHARSETS = Library("charset_normalizer", "charset-normalizer", 5 * MIB)
 class Context:
     options: InputOptions
     resources: Resources
-    space: Workspace  # lasts until all text is coded
+    space: Holdings  # lasts until all text is coded
     findings: dict[str, Any]  # kept in the checkpoint: the first file's layout and delimiter, and more
 
     def load(self, library: Library, purpose: str) -> ModuleType:

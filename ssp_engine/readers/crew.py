@@ -8,7 +8,7 @@ from ssp_engine.errors import StoppedError
 from ssp_engine.kernels import parse
 from ssp_engine.memory import MIB
 from ssp_engine.readers.ledger import Ledger
-from ssp_engine.readers.plan import PADDING, Workspace
+from ssp_engine.readers.plan import PADDING
 from ssp_engine.readers.summary import LONG_BASKET
 from ssp_engine.resources import Resources
 
@@ -29,15 +29,15 @@ class Worker:
 
     def __init__(self, crew: "Crew") -> None:
         self._crew = crew
-        self.space = Workspace(crew.resources.memory, "reading")
+        self.space = parse.Workspace(crew.resources.memory, "reading")
         self.writer = parse.BasketWriter(
             crew.vocabulary,
-            crew.space.allocate,
+            crew.space,
             crew.keep_rows,
             crew.ledger.deferred.append,
             LONG_BASKET,
         )
-        self.rare = parse.RareNames(crew.space.allocate, crew.ledger.rare_names.append)
+        self.rare = parse.RareNames(crew.space, crew.ledger.rare_names.append)
         self.coder: parse.RowCoder | None = None
 
     def hand_in(self, counts: memoryview) -> None:
@@ -76,21 +76,18 @@ class Crew:
             )
         else:
             purpose, limit = f"the frequent items {FEWER_FREQUENT}", _UNLIMITED
-        self.space = Workspace(resources.memory, purpose)
-        self.vocabulary = parse.Vocabulary(self.space.allocate, limit, 8 + _TALLY_BYTES * self.threads)
+        self.space = parse.Workspace(resources.memory, purpose)
+        self.vocabulary = parse.Vocabulary(self.space, limit, 8 + _TALLY_BYTES * self.threads)
         self.workers = [Worker(self) for _ in range(self.threads)]
-        self._counts = self.space.allocate(0)
+        self._counts: memoryview = self.space.allocate(8)
 
     @property
     def counts(self) -> memoryview:
         """Each code's 64-bit count, as of the last pause."""
         size = 8 * self.vocabulary.dictionary.count
-        if size > len(self._counts.view):
-            larger = self.space.allocate(8 * self.vocabulary.dictionary.capacity)
-            larger.view[: len(self._counts.view)] = self._counts.view
-            self._counts.release()
-            self._counts = larger
-        return self._counts.view[:size]
+        if size > len(self._counts):
+            self._counts = self.space.enlarge(self._counts, 8 * self.vocabulary.dictionary.capacity)
+        return self._counts[:size]
 
     def sift(self) -> "parse.Ranking":
         """Lists the dictionary's rare items in the ledger."""
@@ -156,7 +153,7 @@ class Crew:
             worker.end_stage()
 
     def _can_pause(self) -> bool:
-        return self.is_resumable and self.ledger.state["position"] is not None
+        return self.is_resumable and self.resources.disk.durable and self.ledger.state["position"] is not None
 
     def gather(self) -> None:
         for worker in self.workers:

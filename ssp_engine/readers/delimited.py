@@ -11,7 +11,7 @@ from ssp_engine.readers.delimiters import delimiter_of
 from ssp_engine.readers.headers import named_columns
 from ssp_engine.readers.lines import Block, Lines
 from ssp_engine.readers.options import BLANKS, DELIMITER_NAMES
-from ssp_engine.readers.plan import ITEM, Chunk, Plan, Workspace, error_at, labels_of, plan_for, terms_of
+from ssp_engine.readers.plan import ITEM, Chunk, Holdings, Plan, error_at, labels_of, plan_for, terms_of
 from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS, Sample, folded, is_total
 from ssp_engine.readers.shapes import Shape
 from ssp_engine.readers.streams import Stream
@@ -133,8 +133,8 @@ class _Top:
 
 def _shape(block: Block, delimiter: str, stream: Stream, context: Context) -> tuple[Shape, int]:
     """The table's shape, and the offset of its first row of data."""
-    with Workspace(context.resources.memory, "a long line") as space:
-        splitter = parse.Splitter(space.allocate)
+    with Holdings(context.resources.memory, "a long line") as space:
+        splitter = parse.Splitter(space.buffers)
         try:
             found = parse.split_rows(
                 splitter, block.text, block.size, ord(delimiter), SAMPLE_ROWS, SAMPLE_CELLS

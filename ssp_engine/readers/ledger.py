@@ -9,12 +9,13 @@ from ssp_engine.errors import DamagedStoreError, InputError
 from ssp_engine.quantities import MAX_COUNT
 from ssp_engine.resources import Resources
 from ssp_storage.block_file import BlockFile
+from ssp_storage.disk import writing
 from ssp_storage.sealed import read_document, write_document
 
 # The stages of reading, in order.
 CODING, GROUPING, COUNTING_STRAYS, REJOINING, FINISHED = range(5)
 
-_FORMAT = 1
+_FORMAT = 2
 _LARGEST = ("longest_basket", "highest_count")
 
 
@@ -52,7 +53,7 @@ class Ledger:
         return self.all_names if self.has_all_names else self.frequent_names
 
     def _file(self, name: str) -> BlockFile:
-        self._files[name] = BlockFile(self.folder / name, self._resources.disk)
+        self._files[name] = BlockFile(self.folder, name, self._resources.disk)
         return self._files[name]
 
     def _start(self) -> None:
@@ -62,7 +63,6 @@ class Ledger:
         for file in self._files.values():
             file.clear()
         shutil.rmtree(self.folder, ignore_errors=True)
-        self.folder.mkdir(parents=True)
         self._start()
 
     def take_up(self) -> bool:
@@ -84,10 +84,13 @@ class Ledger:
         self.state["snapshot"] ^= 1
         for part in snapshot:
             self._snapshots[self.state["snapshot"]].extend(part.cast("B"))
-        sizes = {name: 0 if file in drop else file.size for name, file in self._files.items()}
-        write_document(
-            self.folder / "checkpoint", {"identity": self._identity, "sizes": sizes, "state": self.state}
-        )
+        if self._resources.disk.durable:
+            sizes = {name: 0 if file in drop else file.size for name, file in self._files.items()}
+            with writing(self.folder):
+                self.folder.mkdir(exist_ok=True)
+            write_document(
+                self.folder / "checkpoint", {"identity": self._identity, "sizes": sizes, "state": self.state}
+            )
         for file in drop:
             file.clear()
 
@@ -104,8 +107,9 @@ class Ledger:
         return int(self.state["figures"].get(name, 0))
 
     def add_figures(self, figures: dict[str, int]) -> None:
+        totals = self.state["figures"]
         for name, value in figures.items():
-            total = max(self.figure(name), value) if name in _LARGEST else self.figure(name) + value
-            if name == "transactions" and total > MAX_COUNT:
-                raise InputError("The weights add up to more than 2^63 - 1. Scale them down.")
-            self.state["figures"][name] = total % 2**64
+            so_far = totals.get(name, 0)
+            totals[name] = max(so_far, value) if name in _LARGEST else so_far + value
+        if totals.get("transactions", 0) > MAX_COUNT:
+            raise InputError("The weights add up to more than 2^63 - 1. Scale them down.")

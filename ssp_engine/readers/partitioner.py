@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 
 from ssp_engine.errors import MemoryBudgetError
 from ssp_engine.kernels import parse
-from ssp_engine.memory import KIB, MIB, Buffer
-from ssp_engine.readers.plan import PADDING, Workspace
+from ssp_engine.memory import KIB, MIB
+from ssp_engine.readers.plan import PADDING
 from ssp_engine.resources import Resources
 from ssp_storage.blocks import Blocks, batches, read_batch
 from ssp_storage.spool import Spool, SpoolArea
@@ -26,18 +27,16 @@ def size_of(blocks: Blocks) -> int:
 class BatchReader:
     """One thread's buffer for batches of records."""
 
-    def __init__(self, space: Workspace) -> None:
+    def __init__(self, space: "parse.Workspace") -> None:
         self._space = space
-        self._buffer: Buffer | None = None
+        self._buffer: memoryview = space.allocate(0)
 
     def read(self, blocks: Blocks, batch: range) -> tuple[memoryview, int]:
         size = sum(blocks.block_sizes[index] for index in batch)
-        if self._buffer is None or len(self._buffer.view) < size + PADDING:
-            if self._buffer is not None:
-                self._buffer.release()
-            self._buffer = self._space.allocate(size + size // 4 + PADDING)
-        read_batch(blocks, batch, self._buffer.view)
-        return self._buffer.view, size
+        if len(self._buffer) < size + PADDING:
+            self._buffer = self._space.enlarge(self._buffer, size + size // 4 + PADDING)
+        read_batch(blocks, batch, self._buffer)
+        return self._buffer, size
 
 
 class Partitioner:
@@ -52,7 +51,7 @@ class Partitioner:
         self._area: SpoolArea | None = None
         self._spools: set[Spool] = set()
         self._opening = threading.Lock()
-        self._space = Workspace(resources.memory, "grouping")
+        self._space = ExitStack()
 
     def part_count(self, records: Blocks) -> int:
         return min(self._max_parts, -(-size_of(records) // self._part_bytes))
@@ -105,8 +104,8 @@ class Partitioner:
         self, records: Blocks, jobs: Iterable[range], parts: list[Spool], wanted: bytes, seed: int
     ) -> None:
         assert self._area is not None
-        with Workspace(self._resources.memory, "grouping") as space:
-            reader, scatterer = BatchReader(space), parse.Scatterer(space.allocate)
+        with closing(parse.Workspace(self._resources.memory, "grouping")) as space:
+            reader, scatterer = BatchReader(space), parse.Scatterer(space)
             for batch in jobs:
                 self._resources.control.check()
                 self._area.scatter(*scatterer.scatter(*reader.read(records, batch), wanted, seed), parts)

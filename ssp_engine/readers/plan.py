@@ -3,12 +3,12 @@
 import itertools
 from array import array
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 from ssp_engine.errors import InputError
 from ssp_engine.kernels import parse
-from ssp_engine.memory import KIB, MIB, Buffer, MemoryManager
+from ssp_engine.memory import KIB, MIB, MemoryManager
 
 # The roles of columns, which kernels/parse/layouts.py explains.
 IGNORED, ITEM, VALUE, MARK, KEY, BASKET, WEIGHT, SURPLUS = "-ivmkbw!"
@@ -57,16 +57,12 @@ def error_at(origin: str, line: int, problem: str, unit: str = "line") -> InputE
     return InputError(f"{origin}, {unit} {line}: {problem}.")
 
 
-class Workspace(ExitStack):
-    """Gives a kernel buffers for one purpose, and takes them all back at the end."""
+class Holdings(ExitStack):
+    """The kernels' buffers for one purpose, and whatever else is to last as long as they do."""
 
     def __init__(self, memory: MemoryManager, purpose: str) -> None:
         super().__init__()
-        self._memory = memory
-        self._purpose = purpose
-
-    def allocate(self, size: int) -> Buffer:
-        return self.enter_context(self._memory.allocate(size, self._purpose))
+        self.buffers = self.enter_context(closing(parse.Workspace(memory, purpose)))
 
 
 def labels_of(names: Sequence[str]) -> "parse.Labels":
@@ -75,15 +71,15 @@ def labels_of(names: Sequence[str]) -> "parse.Labels":
     return parse.Labels(b"".join(encoded) + bytes(PADDING), offsets)
 
 
-def terms_of(names: Iterable[str], space: Workspace) -> "parse.Dictionary":
+def terms_of(names: Iterable[str], space: Holdings) -> "parse.Dictionary":
     """A dictionary whose codes are the places of the names, which must be distinct."""
     text = b"".join(name.encode() + ROW_END for name in names)
-    vocabulary = parse.Vocabulary(space.allocate, 1 << 62, 0)
+    vocabulary = parse.Vocabulary(space.buffers, 1 << 62, 0)
     vocabulary.add_names(text + bytes(PADDING), len(text))
     return vocabulary.dictionary  # type: ignore[no-any-return]
 
 
-def plan_for(roles: str, names: Sequence[str], item_separator: str | None, space: Workspace) -> Plan:
+def plan_for(roles: str, names: Sequence[str], item_separator: str | None, space: Holdings) -> Plan:
     roles = roles.rstrip(roles[-1]) + roles[-1]
     plan = Plan(roles.encode(), item_separator=ord(item_separator or "\0"))
     if VALUE in roles:

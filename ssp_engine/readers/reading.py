@@ -3,7 +3,6 @@
 import itertools
 import os
 import sys
-import zlib
 from array import array
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -11,13 +10,12 @@ from typing import Any
 
 from ssp_engine.coded_input import NAME_END, CodedInput, FrequentItems
 from ssp_engine.errors import InputError, MemoryBudgetError
-from ssp_engine.kernels import parse
 from ssp_engine.readers import stages
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.crew import FEWER_FREQUENT, Crew
 from ssp_engine.readers.inputs import Input
 from ssp_engine.readers.ledger import CODING, COUNTING_STRAYS, FINISHED, GROUPING, REJOINING, Ledger
-from ssp_engine.readers.plan import CHUNK_BYTES, Workspace
+from ssp_engine.readers.plan import CHUNK_BYTES, Holdings
 from ssp_engine.readers.streams import STDIN, Stream
 from ssp_engine.readers.summary import LONG_BASKET, lookalikes
 from ssp_engine.resources import Resources
@@ -27,6 +25,7 @@ MinCountFor = Callable[[int], int | None]
 
 _FREQUENT_ITEM_BYTES = 100
 _TYPED_ITEMS = 8000
+_NAME_END_AS_TEXT = NAME_END.decode(errors="surrogateescape")
 _SUMMARY = [
     "baskets",
     "transactions",
@@ -102,7 +101,7 @@ class Reading:
     def _count_items(self) -> Crew:
         """Returns a crew whose dictionary has the counts of all items but the strays."""
         ledger = self.ledger
-        with Workspace(self.resources.memory, "reading") as space, ExitStack() as on_failure:
+        with Holdings(self.resources.memory, "reading") as space, ExitStack() as on_failure:
             context = Context(self.source.options, self.resources, space, ledger.state["findings"])
             chunks = space.enter_context(closing(self.source.chunks(context, ledger.state["position"])))
             # The first chunk brings in its container's library, and the crew shares out what is left.
@@ -187,8 +186,6 @@ class Reading:
         self._settle_doubt(frequent)
         ledger.state |= {"stage": FINISHED, "position": None, "sizes": sizes}
         ledger.state["edition"] = int.from_bytes(os.urandom(7))
-        if self.source.size is None:
-            ledger.state["digest"] = self._digest(item_of_code, frequent)
         parts = [memoryview(part) for part in _parts(item_of_code, frequent)]
         ledger.save(
             parts if self.source.paths else [],
@@ -214,16 +211,6 @@ class Reading:
             counts, bytearray(name_bytes), name_ends, name_ranks, integers
         )
 
-    def _digest(self, item_of_code: "array[int]", frequent: FrequentItems) -> str:
-        """Of all that the result depends on, whatever the order of the baskets and of their items."""
-        rows = 0
-        for block in self.ledger.rows.blocks():
-            self.resources.control.check()
-            rows += parse.digest_rows(block, len(block), item_of_code)
-        names = zlib.crc32(frequent.names, zlib.crc32(frequent.name_ends, frequent.integers))
-        parts = [rows % 2**64, names, self.ledger.figure("rare_digest"), self.ledger.figure("transactions")]
-        return "-".join(f"{part:x}" for part in parts)
-
     def _lookalikes(self, frequent: FrequentItems, items: int) -> list[str]:
         """Looked for only where it costs next to nothing, which is where people type the names."""
         if items > _TYPED_ITEMS or len(frequent.names) + self.ledger.rare_names.size > 32 * _TYPED_ITEMS:
@@ -231,19 +218,20 @@ class Reading:
         rare = b"".join(self.ledger.rare_names.blocks())
         if (bytes(frequent.names) + rare.replace(NAME_END, b"")).isdigit():
             return []
-        names = [frequent.names[start:end] for start, end in itertools.pairwise([0, *frequent.name_ends])]
-        return lookalikes([name.decode(errors="replace") for name in [*names, *rare.split(NAME_END)[:-1]]])
+        names = map(frequent.names.__getitem__, map(slice, [0, *frequent.name_ends], frequent.name_ends))
+        return lookalikes(
+            NAME_END.join([*names, rare]).decode(errors="surrogateescape").split(_NAME_END_AS_TEXT)[:-1]
+        )
 
     def _coded(self, item_of_code: "array[int]", frequent: FrequentItems) -> CodedInput:
         ledger = self.ledger
         items = len(frequent) + ledger.figure("rare_items")
         summary: dict[str, Any] = {name: ledger.figure(name) for name in _SUMMARY} | {"items": items}
         lengths = range(min(LONG_BASKET, summary["longest_basket"]) + 1)
-        summary["baskets_by_length"] = [ledger.figure(f"of_length_{length}") for length in lengths]
+        figures = ledger.state["figures"]
+        summary["baskets_by_length"] = [figures.get(f"of_length_{length}", 0) for length in lengths]
         summary["item_occurrences"] = ledger.figure("keys")
         summary["lookalikes"] = self._lookalikes(frequent, items)
-        if "digest" in ledger.state:
-            summary["digest"] = ledger.state["digest"]
         return CodedInput(
             rows=ledger.rows,
             row_count=ledger.figure("baskets"),

@@ -33,6 +33,7 @@ BATCH_CELLS = 16_384  # Python values that are made at a time
 BATCH_BYTES = 4 * MIB  # what they take, with a sample of them
 
 Cell = str | int | None
+_PLAIN_TYPES = {str, int}
 
 
 class UnfitValue(Exception):
@@ -77,6 +78,8 @@ def _spread(value: Any) -> Cell | list[Any]:
 
 def text_of(value: Any) -> str:
     """For a sample."""
+    if type(value) in _PLAIN_TYPES:
+        return str(value).strip()
     if _is_nested(value):
         return f"{value!s:.100}"
     cell = plain(value)
@@ -100,7 +103,7 @@ def note_item_types(context: Context, kinds: Iterable[type]) -> None:
 def item_types(values: list[Any]) -> set[type]:
     """Which of str and int the values are written as, those in lists included."""
     kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {str, int}:
+    if kinds <= _PLAIN_TYPES:
         return kinds
     lists = [value for value in values if is_list(value)]
     others = [value for value in values if type(value) is not list and not _is_nested(value)]
@@ -119,7 +122,12 @@ def take_sample(rows: Iterator[Any]) -> list[Any]:
 
 
 def sample_of(origin: str, rows: Sequence[Sequence[Any]], names: Row | None = None) -> Sample:
-    lists = frozenset(index for row in rows for index, value in enumerate(row) if is_list(value))
+    lists = frozenset(
+        index
+        for row in rows
+        for index, value in enumerate(row)
+        if type(value) not in _PLAIN_TYPES and is_list(value)
+    )
     return Sample(origin, [list(map(text_of, row)) for row in rows], names, lists)
 
 
@@ -185,6 +193,8 @@ class RowText:
                 return
             done = self.first_row - 1 + self.writer.rows
             yield Chunk(text, 0, size, self.plan, self.origin, first, done, fraction(done))
+            if size < CHUNK_BYTES:
+                return
 
 
 class Records:

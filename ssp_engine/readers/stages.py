@@ -50,9 +50,7 @@ def code_text(crew: Crew, chunks: Iterable[Chunk]) -> None:
                 resources.memory.reconcile()
 
     def code(worker: Worker, chunk: Chunk) -> None:
-        worker.coder = worker.coder or parse.RowCoder(
-            worker.writer, worker.space.allocate, ledger.lines.append
-        )
+        worker.coder = worker.coder or parse.RowCoder(worker.writer, worker.space, ledger.lines.append)
         worker.coder.follow(chunk.plan)
         try:
             worker.coder.code(chunk.text, chunk.start, chunk.end)
@@ -75,8 +73,8 @@ def retire_rare_items(crew: Crew) -> None:
     """Leaves the ledger with a dictionary of the frequent items alone, for a new crew to take up."""
     ledger, codes = crew.ledger, crew.vocabulary.dictionary.count
     ranking = crew.sift()
-    successors = crew.space.allocate(4 * codes).view
-    ranking.pass_on(parse.Outlet(crew.space.allocate, ledger.frequent_names.append), successors)
+    successors = crew.space.allocate(4 * codes)
+    ranking.pass_on(parse.Outlet(crew.space, ledger.frequent_names.append), successors)
     ledger.successors.extend(successors)
     ledger.state |= {"stage": COUNTING_STRAYS, "position": None, "retired": codes}
     ledger.state |= {"codes": ranking.frequent, "full": False}
@@ -131,7 +129,7 @@ def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, "pars
     def group(worker: Worker, part: Blocks) -> None:
         if worker not in tools:
             tools[worker] = (
-                parse.Grouper(worker.writer, worker.space.allocate, limit),
+                parse.Grouper(worker.writer, worker.space, limit),
                 BatchReader(worker.space),
             )
         grouper, reader = tools[worker]

@@ -160,7 +160,7 @@ class Stream(ExitStack):
         if self.compression is None and self.raw.size is not None:
             raw = remote.RemoteFile(self.path) if remote.is_url(self.path) else io.FileIO(self.path)
             return self.enter_context(io.BufferedReader(raw))
-        copy, disk = self._resources.scratch / "input" / "copy", self._resources.disk
+        copy, disk = self._resources.scratch / "input-copy", self._resources.disk
         self.callback(copy.unlink, missing_ok=True)
         file = self.enter_context(copy.open("w+b"))
         piece = memoryview(bytearray(256 * KIB))

@@ -44,7 +44,10 @@ class ArrowBatches:
         self._slots = scope.enter_context(
             tree.memory.allocate(formats.slots_size(len(catalogue)), PURPOSE)
         ).view
-        formats.fill_slots(self._slots, *self._names, b"")
+        if self._longest <= SHORT_NAME:
+            formats.fill_words(self._slots[: 8 * len(catalogue)], *self._names)
+        else:
+            formats.fill_slots(self._slots, *self._names, b"")
         self._columns = columns
         self._item_type = pyarrow.int64() if _are_64_bit_integers(catalogue) else pyarrow.string()
         self._dictionary = None
@@ -91,7 +94,10 @@ class ArrowBatches:
     def _names_of(self, items: memoryview, room: int) -> Any:
         sizes = 4 * (len(items) + 1), room + formats.slots_size(1)
         buffers = [self._arrow.allocate_buffer(size, self.pool) for size in sizes]
-        formats.gather_names(*self._names, self._slots, items, *buffers)
+        if self._longest <= SHORT_NAME:
+            formats.gather_words(self._slots, items, *buffers)
+        else:
+            formats.gather_names(*self._names, self._slots, items, *buffers)
         names = self._wrapped(self._arrow.string(), len(items), buffers)
         return names if names.type == self._item_type else names.cast(self._item_type, memory_pool=self.pool)
 

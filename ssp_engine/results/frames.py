@@ -109,6 +109,6 @@ def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
             return pandas.Series(items[name], dtype=str)
         if name == ITEM:
             return pandas.Series(items[name], dtype=None if items[name] else "int64")
-        return pandas.Series(numpy.fromiter(items[name], object, len(items[name])), copy=False)
+        return numpy.fromiter(items[name], object, len(items[name]))
 
     return pandas.DataFrame({name: series(name) for name in columns.names}, copy=False)

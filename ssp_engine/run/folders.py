@@ -1,7 +1,8 @@
-"""The folders that a run writes in: locking one, and explaining one that takes no files."""
+"""The folders that a run writes in: locking one, clearing one, and explaining one that takes no files."""
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,14 @@ def try_lock(folder: Path) -> int | None:
         os.close(descriptor)
         return None
     return descriptor
+
+
+def remove_all_but(folder: Path, kept: str) -> None:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            shutil.rmtree(entry.path, ignore_errors=True)
+        elif entry.name != kept:
+            os.unlink(entry.path)
 
 
 @contextmanager

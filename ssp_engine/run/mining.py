@@ -11,9 +11,9 @@ from ssp_engine import readers, search
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.control import Control, Progress
 from ssp_engine.errors import DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
-from ssp_engine.memory import MemoryManager, machine
+from ssp_engine.memory import MIB, MemoryManager, machine
 from ssp_engine.resources import Resources
-from ssp_engine.run.folders import writing_in
+from ssp_engine.run.folders import remove_all_but, writing_in
 from ssp_engine.run.foresight import foreseeing
 from ssp_engine.run.identity import Identity, difference, difference_from_finished, identity_of
 from ssp_engine.run.options import Request
@@ -26,6 +26,8 @@ from ssp_engine.store_info import TIMELINE_KEY
 from ssp_storage.disk import DiskBudget
 
 RECORD_PERIOD = 5.0  # how stale the figures of a killed attempt can be
+# A temporary store's run keeps its first working files in memory: in this part of what it can spare.
+SPARED_PARTS, MOST_SPARED = 32, 64 * MIB
 
 
 class Finished(NamedTuple):
@@ -35,23 +37,15 @@ class Finished(NamedTuple):
 
 
 class Run:
-    """`control` stops it, from another thread or a signal handler. A temporary store is not `durable`."""
+    """`control` stops it, from another thread or a signal handler."""
 
-    def __init__(
-        self,
-        source: object,
-        request: Request,
-        memory: MemoryManager,
-        reporter: Reporter,
-        *,
-        durable: bool = True,
-    ) -> None:
-        self._durable = durable
+    def __init__(self, source: object, request: Request, memory: MemoryManager, reporter: Reporter) -> None:
         self.source = source
         self.request = request
         self.memory = memory
         self.reporter = reporter
         self.control = Control(self._progressed, reporter.note)
+        self.control.is_heard = reporter.is_heard
         self.piped = False  # the input is standard input
         self._started = time.monotonic()
         self._timeline = Timeline(memory, self._started, self.peak_memory)
@@ -59,22 +53,34 @@ class Run:
             self.control.limit_time(request.run.time_limit)
 
     def mine(self) -> Finished:
-        with readers.open_input(self.source, self.request.input) as baskets:
-            self.piped = baskets.is_stdin
-            self.memory.require(_least_memory(baskets), "mining this input")
-            identity = identity_of(baskets.fingerprint(), self.request)
+        with self._opened_input() as (baskets, identity):
             folder = self.request.run.output or Path(f"{baskets.stem}.ssp")
             with claim(folder, overwrite=self.request.run.overwrite) as place:
                 if earlier := self._finished_before(place, identity):
                     return Finished(place.folder, earlier, already=True)
                 record = self._work_to_resume(place, identity) or self._start_afresh(place, identity)
-                with (
-                    _clearing_useless_work(place),
-                    self.reporter.showing(self.memory, _least_memory(baskets)),
-                ):
-                    manifest = self._attempt(baskets, place.folder, record)
-                place.commit(manifest, durable=self._durable)
+                with _clearing_useless_work(place):
+                    manifest = self._resumable_attempt(baskets, place.folder, record)
+                place.commit(manifest)
                 return Finished(place.folder, manifest, already=False)
+
+    def mine_temporary(self, folder: Path) -> Finished:
+        """Into an empty folder that nobody else knows of. Nothing is kept for resuming."""
+        with self._opened_input() as (baskets, identity):
+            spared = min(MOST_SPARED, (self.memory.available - _least_memory(baskets)) // SPARED_PARTS)
+            with self.memory.reserve(spared, "working files"):
+                disk = DiskBudget(self.request.run.max_disk, durable=False, spared=spared)
+                manifest = self._attempt(baskets, folder, Record(identity), self._resources(folder, disk))
+        remove_all_but(folder, manifest.page_file)
+        manifest.write(folder, durable=False)
+        return Finished(folder, manifest, already=False)
+
+    @contextmanager
+    def _opened_input(self) -> Iterator[tuple[readers.Input, Identity]]:
+        with readers.open_input(self.source, self.request.input) as baskets:
+            self.piped = baskets.is_stdin
+            self.memory.require(_least_memory(baskets), "mining this input")
+            yield baskets, identity_of(baskets.fingerprint(), self.request)
 
     def _progressed(self, progress: Progress) -> None:
         self._timeline.note_phase(progress.phase)
@@ -124,29 +130,35 @@ class Run:
         place.record = Record(identity)
         return place.record
 
-    def _attempt(self, baskets: readers.Input, folder: Path, record: Record) -> Manifest:
-        """Reads and searches, from wherever an earlier attempt got to."""
-        resources = self._resources(folder, record)
+    def _resumable_attempt(self, baskets: readers.Input, folder: Path, record: Record) -> Manifest:
+        scratch = record.settle_scratch(folder, self.request.run.scratch)
+        resources = self._resources(scratch, DiskBudget(self.request.run.max_disk))
         self._timeline.go_on_from(record)
 
         def keep_figures() -> None:
             with suppress(DiskLimitError, OSError):  # they are not worth stopping for
-                self._with_figures(record, resources).write(folder, durable=self._durable)
+                self._with_figures(record, resources).write(folder, durable=True)
 
-        chores = [
-            *usual_chores(self.reporter, self.memory),
-            Chore(TICK_SECONDS, self._timeline.sample),
-            Chore(RECORD_PERIOD, keep_figures),
-        ]
         try:
-            with watching(chores, self.control):
-                self.control.report("reading", None)
-                mine = self._mine_here if self.request.run.scheduler is None else self._mine_on_cluster
-                outcome = mine(baskets, resources, folder / record.page_file)
-                closed = _closed_itemsets(folder, outcome.manifest, self.memory)
+            return self._attempt(baskets, folder, record, resources, Chore(RECORD_PERIOD, keep_figures))
         except BaseException:
             keep_figures()
             raise
+
+    def _attempt(
+        self, baskets: readers.Input, folder: Path, record: Record, resources: Resources, *chores: Chore
+    ) -> Manifest:
+        """Reads and searches, from wherever an earlier attempt got to."""
+        chores = (
+            *usual_chores(self.reporter, self.memory),
+            Chore(TICK_SECONDS, self._timeline.sample),
+            *chores,
+        )
+        with self.reporter.showing(self.memory, _least_memory(baskets)), watching(chores, self.control):
+            self.control.report("reading", None)
+            mine = self._mine_here if self.request.run.scheduler is None else self._mine_on_cluster
+            outcome = mine(baskets, resources, folder / record.page_file)
+            closed = _closed_itemsets(folder, outcome.manifest, self.memory)
         record = self._with_figures(record, resources)
         run = {
             "algorithm": self.request.search.algorithm,
@@ -186,11 +198,8 @@ class Run:
         cluster = Cluster(run.scheduler, run.exchange, run.threads)
         return mine_on_cluster(cluster, baskets, threshold.count_among, options, resources, page_file)
 
-    def _resources(self, folder: Path, record: Record) -> Resources:
-        options = self.request.run
-        scratch = record.settle_scratch(folder, options.scratch)
-        threads = options.threads or machine.available_cores()
-        disk = DiskBudget(options.max_disk, durable=self._durable)
+    def _resources(self, scratch: Path, disk: DiskBudget) -> Resources:
+        threads = self.request.run.threads or machine.available_cores()
         return Resources(self.memory, disk, scratch, threads, self.control)
 
     def _with_figures(self, record: Record, resources: Resources) -> Record:

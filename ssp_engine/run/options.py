@@ -1,7 +1,7 @@
 """The options of a run, and all that one `mine` is asked to do."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -122,16 +122,16 @@ class Request(NamedTuple):
             if keywords.get("scheduler") is not None:
                 raise UsageError("Give either client or scheduler.")
             keywords["scheduler"] = client
-        known = [each.name for options in REQUEST_OPTIONS for each in fields(options)]
-        for name in keywords.keys() - known:
-            raise UsageError(f"mine() has no option {name!r}. It has memory, client, {', '.join(known)}.")
+        for name in keywords.keys() - _HOMES:
+            raise UsageError(f"mine() has no option {name!r}. It has memory, client, {', '.join(_HOMES)}.")
         return cls.of(
-            lambda options: options(**{each.name: keywords.get(each.name) for each in fields(options)})
+            lambda kind: kind(**{name: value for name, value in keywords.items() if _HOMES[name] is kind})
         )
 
     def settings(self) -> dict[str, Any]:
         """The options that change the result, the threshold aside."""
-        return {"max_len": self.search.max_len, "maximal": self.search.maximal or None, **asdict(self.input)}
+        return {"max_len": self.search.max_len, "maximal": self.search.maximal or None, **vars(self.input)}
 
 
 REQUEST_OPTIONS: tuple[type[Options], ...] = (Threshold, RunOptions, SearchOptions, InputOptions)
+_HOMES = {each.name: options for options in REQUEST_OPTIONS for each in fields(options)}

@@ -40,7 +40,6 @@ class Planning:
         ):
             least = max(baskets.least_memory, search.LEAST_MEMORY)
             self.memory.require(least, "planning for this input")
-            temporary.folder.mkdir()
             threads = self.options.threads or machine.available_cores()
             resources = Resources(self.memory, DiskBudget(), temporary.folder, threads, self.control)
             disk_room = resources.disk.room(resources.scratch)

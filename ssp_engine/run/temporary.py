@@ -16,28 +16,31 @@ class TemporaryStore:
     """It is also removed when this object is collected, and as Python exits."""
 
     def __init__(self, home: Path | None) -> None:
-        home = (home or Path(tempfile.gettempdir())).absolute()
+        home = home.absolute() if home else Path(tempfile.gettempdir())
         with writing_in(home, "--scratch"):
-            home.mkdir(parents=True, exist_ok=True)
-            holder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=home))
-        self.folder = holder / "store.ssp"
-        self._remove = weakref.finalize(self, _remove, holder, try_lock(holder), os.getpid())
-        for other in home.glob(f"{PREFIX}*/{self.folder.name}"):
-            _remove_if_abandoned(other.parent)
+            if not home.exists():
+                home.mkdir(parents=True, exist_ok=True)
+            self.folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=home))
+        self._remove = weakref.finalize(self, _remove, self.folder, try_lock(self.folder), os.getpid())
+        with suppress(OSError):  # the home may be writable and yet not listable
+            for name in os.listdir(home):
+                if name.startswith(PREFIX) and name != self.folder.name:
+                    _remove_if_abandoned(home / name)
 
     def close(self) -> None:
         self._remove()
 
 
-def _remove(holder: Path, lock: int | None, owner: int) -> None:
+def _remove(folder: Path, lock: int | None, owner: int) -> None:
     if os.getpid() == owner:  # a forked child leaves it to its parent
-        shutil.rmtree(holder, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
     if lock is not None:
         os.close(lock)
 
 
-def _remove_if_abandoned(holder: Path) -> None:
-    """A holder is locked before its store is made, so one that has a store and no lock lost its process."""
+def _remove_if_abandoned(folder: Path) -> None:
+    """A folder is locked before it is written in, so one that has files and no lock lost its process."""
     with suppress(OSError):
-        if holder.lstat().st_uid == os.getuid() and (lock := try_lock(holder)) is not None:
-            _remove(holder, lock, os.getpid())
+        is_ours = folder.lstat().st_uid == os.getuid()
+        if is_ours and os.listdir(folder) and (lock := try_lock(folder)) is not None:
+            _remove(folder, lock, os.getpid())

@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
 
 class Timeline:
-    """Any thread may take a sample. `peak` gives the most that this attempt has used."""
+    """Any thread may take a sample. `peak` measures, and gives the most that this attempt has used."""
 
     def __init__(self, memory: MemoryManager, started: float, peak: Callable[[], int]) -> None:
         self._samples: list[Sample] = []
@@ -50,7 +50,8 @@ class Timeline:
 
     def sample(self) -> None:
         with self._lock:
-            now, used, peak = time.monotonic() - self._origin, self._memory.in_use(), self._peak()
+            peak = self._peak()
+            now, used = time.monotonic() - self._origin, self._memory.measured
             if peak > self._last_peak:  # a new high between two samples is not missed
                 used = self._last_peak = peak
             self._samples.append(Sample(round(now, 4), used, self._memory.budget, self._attempt, self._phase))

@@ -12,6 +12,7 @@ from ssp_engine.run.progress import Reporter
 
 TICK_SECONDS = 0.25
 MEMORY_PERIOD = 0.5
+SECONDS_UNWATCHED = 0.05  # a silent run that is shorter starts no watcher
 
 
 class Chore(NamedTuple):
@@ -44,10 +45,14 @@ def watching(chores: Sequence[Chore], control: Control) -> Iterator[None]:
                         control.stop(failure)
 
     thread = threading.Thread(target=watch, name="ssp-watcher", daemon=True)
-    with suppress(RuntimeError):  # the system has no thread to give; the budget holds without this one
-        thread.start()
+
+    def begin() -> None:
+        with suppress(RuntimeError):  # the system has no thread to give; the budget holds without this one
+            thread.start()
+
     try:
-        yield
+        with control.after(0 if control.is_heard else SECONDS_UNWATCHED, begin):
+            yield
     finally:
         ended.set()
         if thread.is_alive():

@@ -34,9 +34,9 @@ class Workplace:
         """The recorded run wrote its manifest, and was killed before it had tidied up."""
         return bool(self.manifest and self.record and self.manifest.page_file == self.record.page_file)
 
-    def commit(self, manifest: Manifest, *, durable: bool = True) -> None:
+    def commit(self, manifest: Manifest) -> None:
         """Makes the new store the one that answers, in one step, and then removes the old one."""
-        manifest.write(self.folder, durable=durable)
+        manifest.write(self.folder)
         self.manifest = manifest
         self.clear_work()
 

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,11 +67,10 @@ def build_tree(
                 context = Context(options, coded.min_count, resources, stack, ledger)
                 with memory.reclaiming(stack.reclaim):
                     routing = _keep_time(lambda: search(context, root), ledger, resources.control)
-            manifest = write_sections(
-                ledger.pages, ledger.outline.finish(ledger.pages), coded, options.max_len
-            )
+            tree = ledger.outline.finish(ledger.pages)
+            manifest = write_sections(ledger.pages, tree, coded, options.max_len, maximal=options.maximal)
             ledger.pages.sync()
-    return Outcome(replace(manifest, maximal=options.maximal), ledger.partitions, routing)
+    return Outcome(manifest, ledger.partitions, routing)
 
 
 @contextmanager
@@ -95,6 +93,8 @@ def _keep_time(search: Callable[[], str], ledger: Ledger, control: Control) -> s
 
     So no miner waits for the disk, and a KeyboardInterrupt cannot land in the middle of a commit.
     """
+    if not (ledger.is_kept or control.is_heard):
+        return search()
     results: list[str] = []
     ended = threading.Event()
 

@@ -17,6 +17,8 @@ from ssp_engine.search.stream import Stream
 
 # How long an idle thread sleeps before it looks for a stop.
 IDLE_SECONDS = 0.05
+# A lone partition that is loaded and mined within this time is not worth starting a thread for.
+SECONDS_ALONE = 0.002
 
 
 class Job(NamedTuple):
@@ -52,7 +54,8 @@ class Crew:
 
     def mine(self) -> None:
         try:
-            self._context.resources.share_out(self._jobs, self._work, self._allowance.threads)
+            alone = SECONDS_ALONE if len(self._jobs) == 1 else 0
+            self._context.resources.share_out(self._jobs, self._work, self._allowance.threads, alone)
         finally:
             for memory in self._held:
                 memory.close()

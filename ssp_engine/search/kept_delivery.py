@@ -7,7 +7,7 @@ from ssp_engine.search.level import Level, Queue
 def keep_delivery(context: Context, level: Level, served: list[range], next_block: int) -> None:
     """For the keys that are served, the queues have all rows of the blocks before `next_block`."""
     area = context.stack.area
-    if not level.node.path and area.file.is_open:
+    if not level.node.path and area.file.is_open and context.ledger.is_kept:
         note = {
             "settings": context.ledger.settings,
             "served": [(keys.start, keys.stop) for keys in served],

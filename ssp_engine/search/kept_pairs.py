@@ -21,7 +21,7 @@ class KeptPairs:
 
     def __init__(self, context: Context, node: Node, pairings: memoryview, pairs: memoryview) -> None:
         self._context = context
-        self._is_root = not node.path
+        self._is_kept = not node.path and context.ledger.is_kept
         self._pairings = pairings
         self._pairs = pairs
         self._counters_file = context.resources.scratch / COUNTERS_NAME
@@ -29,7 +29,7 @@ class KeptPairs:
         self.filled = 0  # the bytes of their frequent pairs
         self.open_tile = range(0)  # the keys of the counters on disk
         self._next_block = self._checksum = self._booked = 0
-        saved = context.ledger.kept(DOCUMENT_NAME) if self._is_root else None
+        saved = context.ledger.kept(DOCUMENT_NAME) if self._is_kept else None
         if saved and len(saved["pairs"]) <= len(pairs):
             self.filled = len(saved["pairs"])
             pairs[: self.filled] = saved["pairs"]
@@ -50,7 +50,7 @@ class KeptPairs:
     def save_counters(self, keys: range, counters: memoryview, next_block: int) -> None:
         """Does nothing if the disk is short, as the counters can be made again."""
         disk, size = self._context.resources.disk, len(counters)
-        if self._is_root and size <= min(MAX_COUNTERS_BYTES, disk.room(self._counters_file.parent) // 4):
+        if self._is_kept and size <= min(MAX_COUNTERS_BYTES, disk.room(self._counters_file.parent) // 4):
             disk.adopt(size - self._booked)
             self._booked = size
             checksum = zlib.crc32(counters)
@@ -61,7 +61,7 @@ class KeptPairs:
     def finish_tile(self, keys: range, pairs_bytes: int, *, save: bool) -> None:
         self.next_key, self.open_tile = keys.stop, range(0)
         self.filled += pairs_bytes
-        if self._is_root:
+        if self._is_kept:
             if save:
                 self._save([keys.stop, keys.stop, 0, 0])
             self._counters_file.unlink(missing_ok=True)

@@ -39,9 +39,10 @@ class Ledger:
     def __init__(self, resources: Resources, page_file: Path, root: Node, settings: list[int | None]) -> None:
         self._resources = resources
         self._root = root
+        self.is_kept = resources.disk.durable  # or else there will be no later attempt
         self.settings = [*settings, root.count, root.width, sum(root.counts) % 2**63]
         self._lock = threading.Lock()
-        saved = self._restore(page_file)
+        saved = self._restore(page_file) if self.is_kept else None
         self.pages = PageWriter(page_file, resources.disk, saved["pages"] if saved else 0)
         self.outline = Outline.from_document(saved["outline"]) if saved else Outline(root.items.tobytes())
         self.partitions: int = saved["partitions"] if saved else 0
@@ -74,6 +75,8 @@ class Ledger:
 
     def begin_partition(self, task: Task) -> list[Task]:
         """What is left to do in a partition that is about to be loaded."""
+        if not self.mining:
+            self._resources.control.report("mining", None)
         with self._lock:
             self.mining = True
             tasks = self.outline.tasks_left(task)
@@ -115,7 +118,7 @@ class Ledger:
     def checkpoint(self) -> None:
         """Makes all that is committed survive a kill or a power cut."""
         with self._lock:
-            if not self.changed:
+            if not (self.changed and self.is_kept):
                 return
             self.changed = False
             document = {

@@ -11,9 +11,10 @@ import weakref
 import zlib
 from array import array
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 
-from ssp_storage.disk import DiskBudget
+from ssp_storage.disk import DiskBudget, writing
 from ssp_storage.errors import DamagedStoreError
 from ssp_storage.pages import write_at
 
@@ -22,16 +23,22 @@ _HEADER = struct.Struct("<II")
 
 
 class BlockFile:
-    """A `Blocks` that any thread may append to. The file is made by the first append."""
+    """A `Blocks` that any thread may append to. The file is made for the first block that is not spared it."""
 
-    def __init__(self, path: Path, disk: DiskBudget) -> None:
-        self.path = path
+    def __init__(self, folder: Path, name: str, disk: DiskBudget) -> None:
+        self._folder, self._name = folder, name
         self.size = 0
         self.block_sizes = array("I")
         self._offsets = array("Q")
+        self._spared: dict[int, bytes] = {}
+        self._charged = 0
         self._disk = disk
         self._lock = threading.Lock()
         self._file: int | None = None
+
+    @cached_property
+    def path(self) -> Path:
+        return self._folder / self._name
 
     def take_up(self, size: int, check: Callable[[], None]) -> None:
         """Adopts the first `size` bytes of the file, and drops the rest. `check` is called for each block."""
@@ -42,14 +49,24 @@ class BlockFile:
             if not 0 < length <= size - self.size or checksum != self._checksum_of_next(length):
                 raise DamagedStoreError(self.path, f"block {len(self.block_sizes)} fails its checksum")
             self._disk.adopt(_HEADER.size + length)
+            self._charged += _HEADER.size + length
             self._list(length)
         if self.path.exists():
             os.ftruncate(self._open(), self.size)
 
     def append(self, block: bytes | memoryview) -> None:
+        if self._disk.spare(_HEADER.size + len(block)):
+            with self._lock:
+                self._spared[len(self.block_sizes)] = bytes(block)
+                self._list(len(block))
+            return
+        if self._file is None:
+            with writing(self._folder):
+                self._folder.mkdir(exist_ok=True)
         header = _HEADER.pack(len(block), zlib.crc32(block))
-        self._disk.charge(len(header) + len(block), self.path.parent)
+        self._disk.charge(len(header) + len(block), self._folder)
         with self._lock:
+            self._charged += len(header) + len(block)
             write_at(self._open(), self.path, header, self.size)
             write_at(self._open(), self.path, block, self.size + len(header))
             self._list(len(block))
@@ -60,7 +77,9 @@ class BlockFile:
             self.append(content[start : start + BLOCK_BYTES])
 
     def read_block(self, index: int, into: memoryview) -> None:
-        if os.preadv(self._open(), [into], self._offsets[index]) != self.block_sizes[index]:
+        if index in self._spared:
+            into[:] = self._spared[index]
+        elif os.preadv(self._open(), [into], self._offsets[index]) != self.block_sizes[index]:
             raise DamagedStoreError(self.path, f"block {index} is cut off")
 
     def read_all(self, into: memoryview, first: int = 0) -> int:
@@ -84,10 +103,12 @@ class BlockFile:
 
     def clear(self) -> None:
         """Removes the file. Later appends start a new one."""
-        self.close()
-        self.path.unlink(missing_ok=True)
-        self._disk.refund(self.size)
-        self.size = 0
+        if self._charged or self._file is not None:
+            self.close()
+            self.path.unlink(missing_ok=True)
+            self._disk.refund(self._charged)
+        self._spared.clear()
+        self.size = self._charged = 0
         del self.block_sizes[:], self._offsets[:]
 
     def _open(self) -> int:

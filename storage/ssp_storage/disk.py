@@ -20,11 +20,13 @@ RECHECK_BYTES = 4 * MIB
 class DiskBudget:
     """Counts the bytes that a run holds on disk, store and scratch together.
 
-    What is not `durable` is of no use after a power cut, so nothing waits for it to reach the disk.
+    A run that is not `durable` is never resumed. It keeps no checkpoints, waits for no write to reach the
+    disk, and may have `spared` bytes of memory to use in place of it.
     """
 
-    def __init__(self, limit: int | None = None, *, durable: bool = True) -> None:
+    def __init__(self, limit: int | None = None, *, durable: bool = True, spared: int = 0) -> None:
         self.durable = durable
+        self._spared = spared
         self.limit = limit
         self.used = 0
         self._vouched: dict[Path, int] = {}  # for each folder, the bytes known to fit
@@ -49,6 +51,13 @@ class DiskBudget:
                 self._vouched[folder] = min(room, size + RECHECK_BYTES)
             self._vouched[folder] -= size
             self.used += size
+
+    def spare(self, size: int) -> bool:
+        """Books bytes that are to stay in memory instead, if there is room for them."""
+        with self._lock:
+            fits = size <= self._spared
+            self._spared -= size * fits
+            return fits
 
     def is_tight(self, at_stake: int) -> bool:
         """Whether that many bytes are a good part of what the limit leaves."""

@@ -34,6 +34,7 @@ class PageWriter:
     def __init__(self, path: Path, disk: DiskBudget, pages: int = 0) -> None:
         self.path = path
         self.pages = pages
+        self._folder = path.parent
         self._disk = disk
         self._tail = b""
         self._lock = threading.Lock()
@@ -42,11 +43,16 @@ class PageWriter:
             os.ftruncate(self._file, pages * PAGE_SIZE)
         disk.adopt(pages * PAGE_SIZE)
 
+    @property
+    def end(self) -> int:
+        """The address of the next byte."""
+        return self.pages * PAGE_PAYLOAD + len(self._tail)
+
     def append(self, data: bytes | memoryview) -> Extent:
         """If this raises, all that was appended before is still in place."""
         with self._lock:
-            extent = Extent(self.pages * PAGE_PAYLOAD + len(self._tail), len(data))
-            self._disk.charge(len(data), self.path.parent)
+            extent = Extent(self.end, len(data))
+            self._disk.charge(len(data), self._folder)
             self._write(memoryview(data))
             return extent
 

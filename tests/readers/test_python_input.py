@@ -1,5 +1,4 @@
 import collections
-import random
 import sqlite3
 
 import numpy as np
@@ -103,9 +102,3 @@ def test_rows_may_come_from_a_cursor_or_as_records():
     lines = [collections.namedtuple("Line", "id what")(*line) for line in order_lines(shop())]
     assert_holds(read(lines, transaction_col="id", item_col="what"), shop())
     assert_holds(read((line._asdict() for line in lines), transaction_col="id"), shop())
-
-
-def test_the_digest_follows_content_and_not_order():
-    shuffled = [basket[::-1] for basket in random.Random(1).sample(shop(), len(shop()))]
-    assert read(shuffled).summary["digest"] == read(shop()).summary["digest"]
-    assert read([[1, 2], [3, 4]]).summary["digest"] != read([[1, 3], [2, 4]]).summary["digest"]

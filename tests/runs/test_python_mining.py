@@ -38,7 +38,7 @@ def test_a_killed_programs_temporary_store_is_removed_and_a_live_ones_is_not(tmp
         subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
         assert len(os.listdir(tmp_path)) == 2
         ssp_engine.mine(TALK, min_count=3, scratch=tmp_path).close()
-        assert os.listdir(tmp_path) == [live.path.parent.name]
+        assert os.listdir(tmp_path) == [live.path.name]
 
 
 def test_mining_prints_nothing_and_leaves_its_host_as_it_was(quest, capfd):

@@ -5,7 +5,7 @@ from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
-    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u16, p_u32, u32
+    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u16, p_u32, p_u64, u32, u64
 
 # The most names kept as Python objects, so that a large catalogue does not come to fill the memory.
 KEPT_NAMES = cython.declare(cython.const[i64], 1 << 15)
@@ -133,6 +133,60 @@ def gather_names(
         offsets[count] = filled
     memset(out + filled, 0, len(text_buffer) - filled)  # type: ignore[arg-type]
     return filled
+
+
+def fill_words(words: memoryview, text: object, ends: object) -> None:
+    """For names that are shorter than a word: each in a word of its own, with its size in the last byte."""
+    names: Names = names_in(text, ends)
+    word: p_u8 = address_of(words)
+    item: i64
+    for item in range(len(words) // 8):
+        word[7] = names.ends[item] - name_start(names, item)
+        memcpy(word, names.text + name_start(names, item), word[7])
+        word += 8
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def put_four_words(table: p_u64, numbers: p_u32, offsets: p_u32, out: p_u8, start: i64) -> i64:
+    """Stores that go to one place after another are far quicker than those that go to two in turn."""
+    first: u64 = table[numbers[0]]
+    second: u64 = table[numbers[1]]
+    third: u64 = table[numbers[2]]
+    fourth: u64 = table[numbers[3]]
+    after_one: i64 = start + (first >> 56)
+    after_two: i64 = after_one + (second >> 56)
+    after_three: i64 = after_two + (third >> 56)
+    offsets[0], offsets[1], offsets[2], offsets[3] = start, after_one, after_two, after_three
+    cython.cast(p_u64, out + start)[0] = first
+    cython.cast(p_u64, out + after_one)[0] = second
+    cython.cast(p_u64, out + after_two)[0] = third
+    cython.cast(p_u64, out + after_three)[0] = fourth
+    return after_three + (fourth >> 56)
+
+
+def gather_words(words: object, items: memoryview, offset_buffer: object, text_buffer: object) -> None:
+    """What `gather_names` does, in about half the time."""
+    count: i64 = len(items)
+    table: p_u64 = cython.cast(p_u64, address_of(words))
+    numbers: p_u32 = cython.cast(p_u32, address_of(items))
+    offsets: p_u32 = cython.cast(p_u32, address_of(offset_buffer))
+    out: p_u8 = address_of(text_buffer)
+    filled: i64 = 0
+    index: i64 = 0
+    with cython.nogil:
+        while index + 4 <= count:
+            filled = put_four_words(table, numbers + index, offsets + index, out, filled)
+            index += 4
+        while index < count:
+            offsets[index] = filled
+            cython.cast(p_u64, out + filled)[0] = table[numbers[index]]
+            filled += table[numbers[index]] >> 56
+            index += 1
+        offsets[count] = filled
+    memset(out + filled, 0, len(text_buffer) - filled)  # type: ignore[arg-type]
 
 
 def narrow(items: memoryview, buffer: object, width: i64) -> None:

@@ -6,7 +6,6 @@ from ssp_engine.kernels import exports_of
 
 if TYPE_CHECKING:
     from ssp_engine.kernels.parse.baskets import BasketWriter as BasketWriter
-    from ssp_engine.kernels.parse.buffers import Outlet as Outlet
     from ssp_engine.kernels.parse.cells import Splitter as Splitter
     from ssp_engine.kernels.parse.cells import split_rows as split_rows
     from ssp_engine.kernels.parse.cells import survey as survey
@@ -21,10 +20,11 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.parse.merging import look_up_names as look_up_names
     from ssp_engine.kernels.parse.names import Fault as Fault
     from ssp_engine.kernels.parse.objects import RowWriter as RowWriter
+    from ssp_engine.kernels.parse.outlet import Outlet as Outlet
     from ssp_engine.kernels.parse.ranking import Ranking as Ranking
     from ssp_engine.kernels.parse.ranking import RareNames as RareNames
-    from ssp_engine.kernels.parse.ranking import digest_rows as digest_rows
     from ssp_engine.kernels.parse.records import Scatterer as Scatterer
     from ssp_engine.kernels.parse.vocabulary import Vocabulary as Vocabulary
+    from ssp_engine.kernels.workspace import Workspace as Workspace
 
 __getattr__ = exports_of("parse")

@@ -5,9 +5,9 @@ from cython.cimports.libc.string import memcmp, memcpy, memset
 
 if not cython.compiled:
     from ssp_engine.kernels.packed_rows import PACKED_HEADER_CELLS, pack_row
-    from ssp_engine.kernels.parse.buffers import Growable, Outlet
     from ssp_engine.kernels.parse.dictionary import code_in
     from ssp_engine.kernels.parse.names import MAX_NAME_BYTES, Cell, Fault, key_of, p_cell
+    from ssp_engine.kernels.parse.outlet import Outlet
     from ssp_engine.kernels.parse.records import RECORD_ROOM, Record, record_at, start_record
     from ssp_engine.kernels.parse.vocabulary import Lookup, Vocabulary, too_long
     from ssp_engine.kernels.primitives import (
@@ -24,6 +24,7 @@ if not cython.compiled:
         u32,
         u64,
     )
+    from ssp_engine.kernels.workspace import Space, Workspace
 
 MAX_BASKET_ITEMS = cython.declare(cython.const[i64], 1_000_000)
 MAX_WEIGHT = cython.declare(cython.const[i64], 0x7FFFFFFFFFFFFFFF)
@@ -43,9 +44,9 @@ class BasketWriter:
     lookup = cython.declare(Lookup, visibility="readonly")
     rows: Outlet
     deferred: Outlet
-    tallies: Growable
-    distinct: Growable  # the codes of the basket in hand
-    seen_strays: Growable  # a table of the strays of the basket in hand
+    tallies: Space
+    distinct: Space  # the codes of the basket in hand
+    seen_strays: Space  # a table of the strays of the basket in hand
     serial: i64
     long_basket: i64
 
@@ -58,14 +59,14 @@ class BasketWriter:
     longest: i64
 
     def __init__(
-        self, vocabulary: Vocabulary, allocate: object, rows: object, deferred: object, long_basket: i64
+        self, vocabulary: Vocabulary, workspace: Workspace, rows: object, deferred: object, long_basket: i64
     ) -> None:
-        self.lookup = Lookup(vocabulary, allocate)
-        self.rows = Outlet(allocate, rows)
-        self.deferred = Outlet(allocate, deferred)
-        self.tallies = Growable(allocate)
-        self.distinct = Growable(allocate)
-        self.seen_strays = Growable(allocate)
+        self.lookup = Lookup(vocabulary, workspace)
+        self.rows = Outlet(workspace, rows)
+        self.deferred = Outlet(workspace, deferred)
+        self.tallies = Space(workspace)
+        self.distinct = Space(workspace)
+        self.seen_strays = Space(workspace)
         self.long_basket = long_basket
         self.length_table = bytearray(8 * (long_basket + 2))
         self.of_length = cython.cast(p_i64, address_of(self.length_table))
@@ -76,8 +77,8 @@ class BasketWriter:
     @cython.exceptval(-1, check=False)
     def prepare(self, items: i64) -> cython.int:
         """Makes room for baskets of up to this many items, with any code that the lookup can give."""
-        self.tallies.ensure(self.lookup.dictionary.capacity * cython.sizeof(Tally))
-        return self.distinct.ensure(4 * items)
+        self.tallies.hold(self.lookup.dictionary.capacity * cython.sizeof(Tally))
+        return self.distinct.hold(4 * items)
 
     @cython.cfunc
     @cython.inline
@@ -171,7 +172,7 @@ class BasketWriter:
     def merge_strays(self, names: p_cell, size: i64) -> i64:
         """Moves the distinct names to the front. Returns how many there are."""
         bits: i64 = bits_to_hold(4 * size)
-        self.seen_strays.ensure(4 * bit(bits))
+        self.seen_strays.hold(4 * bit(bits))
         memset(self.seen_strays.base, 0, 4 * bit(bits))
         seen: p_u32 = cython.cast(p_u32, self.seen_strays.base)  # places in `names`, plus one
         kept: i64 = 0
@@ -210,7 +211,7 @@ class BasketWriter:
         """Packs deferred baskets. The frequent strays now have codes, which follow the `retired` ones."""
         start: p_u8 = address_of(block)
         end: p_u8 = start + size
-        self.distinct.ensure(size)
+        self.distinct.hold(size)
         distinct: p_u32 = cython.cast(p_u32, self.distinct.base)
         length: i64 = 0
         with cython.nogil:
@@ -234,7 +235,7 @@ class BasketWriter:
         totals: p_i64 = cython.cast(p_i64, address_of(counts))
         tallies: p_tally = cython.cast(p_tally, self.tallies.base)
         code: i64
-        for code in range(min(code_count, max(0, self.tallies.size) // cython.sizeof(Tally))):
+        for code in range(min(code_count, self.tallies.size // cython.sizeof(Tally))):
             totals[code] = cython.cast(i64, cython.cast(u64, totals[code]) + tallies[code].count)
             tallies[code].count = 0
         figures = {

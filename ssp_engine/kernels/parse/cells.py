@@ -9,9 +9,9 @@ import cython
 from cython.cimports.libc.string import memchr
 
 if not cython.compiled:
-    from ssp_engine.kernels.parse.buffers import Growable
     from ssp_engine.kernels.parse.names import NAME_END, Cell, Fault, p_cell, word_at
     from ssp_engine.kernels.primitives import address_of, bit, i64, p_u8, p_u32, p_u64, popcount, u8, u64
+    from ssp_engine.kernels.workspace import Space, Workspace
 
 QUOTE = cython.declare(cython.const[u8], 0x22)
 SPACE = cython.declare(cython.const[u8], 0x20)
@@ -191,11 +191,11 @@ class Splitter:
     unquoted_end: p_u8
     bit_places: object  # for each byte, the places of its set bits, as eight 32-bit numbers
     places: p_u64
-    marks: Growable
-    stop_space: Growable
-    cell_space: Growable
+    marks: Space
+    stop_space: Space
+    cell_space: Space
 
-    def __init__(self, allocate: object) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.bit_places = bytearray(256 * 32)
         self.places = cython.cast(p_u64, address_of(self.bit_places))
         byte: i64
@@ -204,9 +204,9 @@ class Splitter:
             for place in range(8):
                 if byte >> place & 1:
                     cython.cast(p_u32, self.places + 4 * byte)[popcount(byte & (bit(place) - 1))] = place
-        self.marks = Growable(allocate)
-        self.stop_space = Growable(allocate)
-        self.cell_space = Growable(allocate)
+        self.marks = Space(workspace)
+        self.stop_space = Space(workspace)
+        self.cell_space = Space(workspace)
 
     @cython.cfunc
     @cython.nogil
@@ -238,14 +238,14 @@ class Splitter:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def find_stops(self, text: p_u8, size: i64) -> i64:
-        self.marks.ensure(size + 8)
+        self.marks.hold(size + 8)
         marks: p_u8 = self.marks.base
         dialect: Dialect = self.dialect
         index: i64
         for index in range(size):
             marks[index] = is_stop(dialect, text[index])
         cython.cast(p_u64, marks + size)[0] = 0
-        self.stop_space.ensure(4 * (size + 8))
+        self.stop_space.hold(4 * (size + 8))
         stops: p_u32 = cython.cast(p_u32, self.stop_space.base)
         all_places: p_u64 = self.places
         offsets: u64 = 0  # the word's offset, in both halves
@@ -266,7 +266,7 @@ class Splitter:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def cut_cells(self, text: p_u8, size: i64, stop_count: i64) -> cython.int:
-        self.cell_space.ensure((stop_count + 2) * (cython.sizeof(Cell) + 8))
+        self.cell_space.hold((stop_count + 2) * (cython.sizeof(Cell) + 8))
         cells: p_cell = cython.cast(p_cell, self.cell_space.base)
         row_ends: p_u32 = cython.cast(p_u32, cells + stop_count + 1)
         row_stops: p_u32 = row_ends + stop_count + 2

@@ -34,6 +34,7 @@ if not cython.compiled:
         u32,
         u64,
     )
+    from ssp_engine.kernels.workspace import Workspace
 
 Slot = cython.struct(
     key=u64,
@@ -134,18 +135,16 @@ def dictionary_bytes(capacity: i64, pool_size: i64) -> i64:
 class Dictionary:
     """Holds up to `capacity` names. They lie in the pool in order of code, each followed by NAME_END."""
 
-    allocate: object
-    buffer = cython.declare(object, visibility="readonly")
+    workspace: Workspace
     view: object  # keeps the addresses valid after the buffer is released
     table: Table
     starts: p_u32
     capacity = cython.declare(i64, visibility="readonly")
     count = cython.declare(i64, visibility="readonly")
 
-    def __init__(self, allocate: object, capacity: i64 = FIRST_CAPACITY, pool_size: i64 = 32768) -> None:
-        self.allocate = allocate
-        self.buffer = self.allocate(dictionary_bytes(capacity, pool_size))
-        self.view = self.buffer.view
+    def __init__(self, workspace: Workspace, capacity: i64 = FIRST_CAPACITY, pool_size: i64 = 32768) -> None:
+        self.workspace = workspace
+        self.view = workspace.allocate(dictionary_bytes(capacity, pool_size))
         self.capacity = capacity
         self.count = 0
         bits: i64 = bits_to_hold(2 * capacity)
@@ -213,12 +212,12 @@ class Dictionary:
         size: i64 = dictionary_bytes(capacity, pool_size) + capacity * bytes_per_code
         if size > limit or capacity > MAX_CAPACITY or pool_size > MAX_POOL_BYTES:
             return None
-        larger: Dictionary = Dictionary(self.allocate, capacity, pool_size)
+        larger: Dictionary = Dictionary(self.workspace, capacity, pool_size)
         code: i64
         with cython.nogil:
             for code in range(self.count):
                 larger.add(self.name_of(code))
-        self.buffer.release()
+        self.workspace.release(self.view)
         return larger
 
     @cython.cfunc

@@ -8,13 +8,13 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.parse.baskets import MAX_BASKET_ITEMS, BasketWriter, p_tally, too_many_items
-    from ssp_engine.kernels.parse.buffers import Growable
     from ssp_engine.kernels.parse.dictionary import Dictionary
     from ssp_engine.kernels.parse.names import CELL_END, Cell, Fault, p_cell, text_of
     from ssp_engine.kernels.parse.ranking import RareNames
     from ssp_engine.kernels.parse.records import Record, record_at
     from ssp_engine.kernels.parse.vocabulary import Vocabulary
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, p_u64, u32, u64
+    from ssp_engine.kernels.workspace import Space, Workspace
 
 # In a line's item: the rest is a name's number in the grouper's own dictionary.
 IS_STRAY = cython.declare(cython.const[u32], 1 << 29)
@@ -42,24 +42,24 @@ class Grouper:
     writer: BasketWriter
     limit: i64  # half for the names and their groups, and half for the lines
     names: Dictionary
-    group_space: Growable
-    line_space: Growable
-    item_space: Growable
-    scratch: Growable
+    group_space: Space
+    line_space: Space
+    item_space: Space
+    scratch: Space
     line_count: i64
     repeats: i64
     has_strays: cython.bint
 
-    def __init__(self, writer: BasketWriter, allocate: object, limit: i64) -> None:
+    def __init__(self, writer: BasketWriter, workspace: Workspace, limit: i64) -> None:
         self.writer = writer
         self.limit = limit
-        self.names = Dictionary(allocate)
-        self.group_space = Growable(allocate)
-        self.line_space = Growable(allocate)
-        self.item_space = Growable(allocate)
-        self.scratch = Growable(allocate)
-        self.group_space.ensure(self.names.capacity * cython.sizeof(Group))
-        self.scratch.ensure(8)
+        self.names = Dictionary(workspace)
+        self.group_space = Space(workspace)
+        self.line_space = Space(workspace)
+        self.item_space = Space(workspace)
+        self.scratch = Space(workspace)
+        self.group_space.hold(self.names.capacity * cython.sizeof(Group))
+        self.scratch.hold(8)
 
     def start(self) -> None:
         self.names.clear()
@@ -97,14 +97,14 @@ class Grouper:
         if larger is None:
             raise PartTooLarge
         self.names = larger
-        return self.group_space.ensure(larger.capacity * cython.sizeof(Group))
+        return self.group_space.hold(larger.capacity * cython.sizeof(Group))
 
     def add_lines(self, block: object, size: i64) -> None:
         start: p_u8 = address_of(block)
         end: p_u8 = start + size
         if self.line_count * LINE_COST > self.limit // 2:
             raise PartTooLarge
-        self.line_space.ensure((self.line_count + size // 7) * cython.sizeof(Line))
+        self.line_space.hold((self.line_count + size // 4) * cython.sizeof(Line))
         with cython.nogil:
             while start < end:
                 record: Record = record_at(start)
@@ -116,19 +116,30 @@ class Grouper:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def add_line(self, record: Record) -> cython.int:
-        item: u32 = record.value
-        if record.has_tail:
-            item = IS_STRAY | self.number_of(Cell(record.tail, record.value))
-            self.has_strays = True
         number: i64 = self.number_of(record.name)
         group: p_group = self.group_at(number)
         if (group.lines > 0) & (group.weight != record.weight) or group.lines > MAX_BASKET_ITEMS + MANY_LINES:
             self.refuse(record, group.weight)
-        if group.lines >= MANY_LINES and self.is_repeat(number, item):
+        group.weight = record.weight
+        if not record.has_tail:
+            return self.add_item(number, record.value)
+        if not record.is_run:
+            self.has_strays = True
+            return self.add_item(number, IS_STRAY | self.number_of(Cell(record.tail, record.value)))
+        index: i64
+        for index in range(record.value >> 2):
+            self.add_item(number, cython.cast(p_u32, record.tail)[index])
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def add_item(self, number: i64, item: u32) -> cython.int:
+        if self.group_at(number).lines >= MANY_LINES and self.is_repeat(number, item):
             self.repeats += 1
             return 0
-        group = self.group_at(number)
-        group.weight = record.weight
+        group: p_group = self.group_at(number)
         group.lines += 1
         cython.cast(p_line, self.line_space.base)[self.line_count] = Line(number, item)
         self.line_count += 1
@@ -144,7 +155,7 @@ class Grouper:
         return self.number_of(Cell(self.scratch.base, 8)) < known
 
     def write_baskets(self) -> None:
-        self.item_space.ensure(4 * self.line_count)
+        self.item_space.hold(4 * self.line_count)
         items: p_u32 = cython.cast(p_u32, self.item_space.base)
         number: i64
         with cython.nogil:
@@ -179,7 +190,7 @@ class Grouper:
         self.writer.prepare(size)
         if not self.has_strays:
             return self.writer.write(items, size, weight)
-        self.scratch.ensure(size * cython.sizeof(Cell))
+        self.scratch.hold(size * cython.sizeof(Cell))
         names: p_cell = cython.cast(p_cell, self.scratch.base)
         index: i64
         for index in range(size):

@@ -3,22 +3,21 @@
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.parse.baskets import BasketWriter, refuse_name
-    from ssp_engine.kernels.parse.buffers import Growable, Outlet
+    from ssp_engine.kernels.parse.baskets import BasketWriter
     from ssp_engine.kernels.parse.cells import QUOTE, SPACE, Splitter, dialect_of, stripped
     from ssp_engine.kernels.parse.dictionary import Dictionary, code_in
     from ssp_engine.kernels.parse.names import (
         CELL_END,
-        MAX_NAME_BYTES,
         Cell,
         Fault,
         copy_name,
         p_cell,
         text_of,
     )
-    from ssp_engine.kernels.parse.records import RECORD_ROOM, start_record
+    from ssp_engine.kernels.parse.selections import Selection, SelectionWriter, p_selection
     from ssp_engine.kernels.parse.values import UNREADABLE, quantity_mark, weight_in
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, u8, u32
+    from ssp_engine.kernels.workspace import Space, Workspace
 
 # A column's role. The letters are those of readers/plan.py.
 IGNORED = cython.declare(cython.const[u8], 0x2D)  # "-"
@@ -28,15 +27,6 @@ MARK = cython.declare(cython.const[u8], 0x6D)  # "m": the column's label is an i
 KEY = cython.declare(cython.const[u8], 0x6B)  # "k": the cell is part of the basket's id
 BASKET = cython.declare(cython.const[u8], 0x62)  # "b": the cell is the id of one basket with the row's item
 WEIGHT = cython.declare(cython.const[u8], 0x77)  # "w"
-
-# A row's items, and the basket that they are in.
-Selection = cython.struct(
-    end=i64,  # where its items end; they start where those of the one before end
-    weight=i64,
-    key=Cell,  # the basket's id, where baskets have ids
-    row=i64,
-)
-p_selection = cython.typedef(cython.pointer[Selection])
 
 
 @cython.final
@@ -67,13 +57,11 @@ class Labels:
 class RowCoder:
     """One thread's path from text to its basket writer, or to order lines that wait to be grouped."""
 
-    writer: BasketWriter
     splitter: Splitter
-    lines: Outlet
-    code_space: Growable
-    item_space: Growable
-    selection_space: Growable
-    composed: Growable  # names and ids that are made of several cells
+    out: SelectionWriter
+    item_space: Space
+    selection_space: Space
+    composed: Space  # names and ids that are made of several cells
 
     plan: object
     roles: p_u8  # the last stands for all further columns
@@ -95,18 +83,16 @@ class RowCoder:
     selections: p_selection
     selection_count: i64
     composed_end: p_u8
-    row: i64  # the row of the window that is in hand, for messages
+    row: i64  # the row of the window that is in hand, for messages; -1 once all are selected
     empty_cells: i64
     lines_without_id: i64
 
-    def __init__(self, writer: BasketWriter, allocate: object, lines: object) -> None:
-        self.writer = writer
-        self.splitter = Splitter(allocate)
-        self.lines = Outlet(allocate, lines)
-        self.code_space = Growable(allocate)
-        self.item_space = Growable(allocate)
-        self.selection_space = Growable(allocate)
-        self.composed = Growable(allocate)
+    def __init__(self, writer: BasketWriter, workspace: Workspace, lines: object) -> None:
+        self.out = SelectionWriter(writer, workspace, lines)
+        self.splitter = Splitter(workspace)
+        self.item_space = Space(workspace)
+        self.selection_space = Space(workspace)
+        self.composed = Space(workspace)
         self.plan = None
 
     def follow(self, plan: object) -> None:
@@ -135,26 +121,16 @@ class RowCoder:
                     start = self.code_window(start, end)
         except Fault as fault:
             problem, offset = fault.args
-            raise Fault(problem, offset if offset >= 0 else self.offset_at_fault()) from None
+            if offset < 0:
+                row: i64 = self.row if self.row >= 0 else self.out.row_at_fault()
+                offset = self.splitter.row_start(row)
+            raise Fault(problem, offset) from None
 
     def hand_in(self) -> dict[str, int]:
-        self.lines.flush()
+        self.out.lines.flush()
         figures = {"empty_cells": self.empty_cells, "lines_without_id": self.lines_without_id}
         self.empty_cells = self.lines_without_id = 0
         return figures
-
-    @cython.cfunc
-    def offset_at_fault(self) -> i64:
-        """Names are looked up a window at a time, so the row of one that is too long is found here."""
-        index: i64 = 0
-        if self.row >= 0:
-            return self.splitter.row_start(self.row)
-        while self.items[index].size <= MAX_NAME_BYTES:
-            index += 1
-        selection: p_selection = self.selections
-        while selection.end <= index:
-            selection += 1
-        return self.splitter.row_start(selection.row)
 
     @cython.cfunc
     @cython.nogil
@@ -165,21 +141,15 @@ class RowCoder:
             self.select_all()
         else:
             self.select_by_role(end - start)
-        self.code_space.ensure(4 * self.item_count)
-        codes: p_u32 = cython.cast(p_u32, self.code_space.base)
         self.row = -1
-        strays: i64 = self.writer.lookup.code(self.items, codes, self.item_count)
-        if self.has_keys:
-            self.write_lines(codes)
-        else:
-            self.write_baskets(codes, strays > 0)
+        self.out.write(self.selections, self.selection_count, self.items, self.item_count, self.has_keys)
         return end
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def select_all(self) -> cython.int:
-        self.selection_space.ensure((self.splitter.row_count + 1) * cython.sizeof(Selection))
+        self.selection_space.hold((self.splitter.row_count + 1) * cython.sizeof(Selection))
         selections: p_selection = cython.cast(p_selection, self.selection_space.base)
         row_ends: p_u32 = self.splitter.row_ends
         row_stops: p_u32 = self.splitter.row_stops
@@ -206,9 +176,9 @@ class RowCoder:
         cell_count: i64 = row_ends[self.splitter.row_count]
         most_items: i64 = cell_count + 1 + (text_size if self.item_separator else 0)
         most_selections: i64 = max(cell_count if self.has_keys else 0, self.splitter.row_count)
-        self.item_space.ensure(most_items * cython.sizeof(Cell))
-        self.selection_space.ensure((most_selections + 1) * cython.sizeof(Selection))
-        self.composed.ensure(text_size + self.label_bytes())
+        self.item_space.hold(most_items * cython.sizeof(Cell))
+        self.selection_space.hold((most_selections + 1) * cython.sizeof(Selection))
+        self.composed.hold(text_size + self.label_bytes())
         self.items = cython.cast(p_cell, self.item_space.base)
         self.selections = cython.cast(p_selection, self.selection_space.base)
         self.composed_end = self.composed.base
@@ -366,52 +336,6 @@ class RowCoder:
         term: u32 = code_in(self.terms.table, cell)
         mark: i64 = quantity_mark(cell) if term == NONE else term < self.true_terms
         return self.refuse(MARK, cell, column) if mark == UNREADABLE else mark
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def write_baskets(self, codes: p_u32, has_strays: cython.bint) -> cython.int:
-        self.writer.prepare(self.item_count)
-        start: i64 = 0
-        index: i64
-        for index in range(self.selection_count):
-            selection: p_selection = self.selections + index
-            size: i64 = selection.end - start
-            self.row = selection.row
-            if has_strays:
-                self.writer.write_with_strays(codes + start, self.items + start, size, selection.weight)
-            else:
-                self.writer.write(codes + start, size, selection.weight)
-            start += size
-        return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def write_lines(self, codes: p_u32) -> cython.int:
-        item: i64 = 0
-        index: i64
-        for index in range(self.selection_count):
-            selection: Selection = self.selections[index]
-            self.row = selection.row
-            while item < selection.end:
-                self.write_line(selection.key, selection.weight, codes[item], self.items[item])
-                item += 1
-        return 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def write_line(self, key: Cell, weight: i64, code: u32, name: Cell) -> cython.int:
-        if max(key.size, name.size) > MAX_NAME_BYTES:
-            refuse_name(key if key.size > name.size else name)
-        self.lines.make_room(RECORD_ROOM + key.size + name.size)
-        if code == NONE:
-            self.lines.keep(copy_name(start_record(self.lines.end(), key, weight, name.size, True), name))
-        else:
-            self.lines.keep(start_record(self.lines.end(), key, weight, code, False))
-        return 0
 
     @cython.cfunc
     @cython.with_gil

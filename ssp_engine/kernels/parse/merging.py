@@ -3,12 +3,13 @@
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.parse.buffers import Outlet
     from ssp_engine.kernels.parse.dictionary import Dictionary, code_in
     from ssp_engine.kernels.parse.names import NAME_END, Cell, copy_name, p_cell
+    from ssp_engine.kernels.parse.outlet import Outlet
     from ssp_engine.kernels.parse.records import RECORD_ROOM, Record, record_at, start_record
     from ssp_engine.kernels.parse.vocabulary import Lookup
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_i64, p_u8, p_u32, u32
+    from ssp_engine.kernels.workspace import Workspace
 
 # Lines are looked up this many at a time, so that their cache misses overlap.
 LINES_AT_ONCE = cython.declare(cython.const[i64], 256)
@@ -52,11 +53,11 @@ class LineCoder:
     names: p_cell
     codes: p_u32
 
-    def __init__(self, lookup: Lookup, allocate: object, deliver: object) -> None:
+    def __init__(self, lookup: Lookup, workspace: Workspace, deliver: object) -> None:
         self.lookup = lookup
-        self.outlet = Outlet(allocate, deliver)
-        self.buffer = allocate(LINES_AT_ONCE * (cython.sizeof(Cell) + 4))
-        self.names = cython.cast(p_cell, address_of(self.buffer.view))
+        self.outlet = Outlet(workspace, deliver)
+        self.buffer = workspace.allocate(LINES_AT_ONCE * (cython.sizeof(Cell) + 4))
+        self.names = cython.cast(p_cell, address_of(self.buffer))
         self.codes = cython.cast(p_u32, self.names + LINES_AT_ONCE)
 
     def code(self, batch: object, size: i64) -> None:
@@ -80,7 +81,7 @@ class LineCoder:
         while line < end and spelled < LINES_AT_ONCE:
             record: Record = record_at(line)
             self.names[spelled] = Cell(record.tail, record.value)
-            spelled += record.has_tail
+            spelled += record.has_tail and not record.is_run
             line = record.end
         self.lookup.code(self.names, self.codes, spelled)
         return line - start
@@ -92,8 +93,9 @@ class LineCoder:
         spelled: i64 = 0
         while start < end:
             record: Record = record_at(start)
-            code: u32 = self.codes[spelled] if record.has_tail else record.value
-            spelled += record.has_tail
+            is_spelled: cython.bint = record.has_tail and not record.is_run
+            code: u32 = self.codes[spelled] if is_spelled else NONE
+            spelled += is_spelled
             self.outlet.make_room(RECORD_ROOM + (record.end - start))
             if code == NONE:
                 self.outlet.keep(copy_name(self.outlet.end(), Cell(start, record.end - start)))

@@ -10,7 +10,8 @@ if not cython.compiled:
     from ssp_engine.kernels.primitives import address_of, i64, p_u8, u64
 
 INTEGER_ROOM = cython.declare(cython.const[i64], 24)
-ROW_TOO_LONG = "the row is longer than {} MiB, the limit"
+
+p_size = cython.typedef(cython.pointer[cython.Py_ssize_t])
 
 
 @cython.final
@@ -62,11 +63,12 @@ class RowWriter:
     def write_rows(self, rows: object, size: i64) -> None:
         for row in rows:
             start: i64 = self.filled
-            cells = row if type(row) is list or type(row) is tuple else self.cells_of(row)
-            for cell in cells:
-                self.write_cell(cell)
-                if self.filled - start > self.max_row_bytes:
-                    raise Fault(ROW_TOO_LONG.format(self.max_row_bytes >> 20), -1)
+            if type(row) is list:  # the same loop, which then needs no iterator
+                for cell in cython.cast(list, row):
+                    self.write_cell(cell, start)
+            else:
+                for cell in row if type(row) is tuple else self.cells_of(row):
+                    self.write_cell(cell, start)
             self.make_room(1)
             self.filled += self.filled == start
             self.out[self.filled - 1] = NAME_END
@@ -75,8 +77,9 @@ class RowWriter:
                 break
 
     @cython.cfunc
+    @cython.inline
     @cython.exceptval(-1, check=False)
-    def write_cell(self, cell: object) -> cython.int:
+    def write_cell(self, cell: object, row_start: i64) -> cython.int:
         if type(cell) is str:
             self.saw_text |= self.write_text(cell) > 0
         elif type(cell) is int:
@@ -85,26 +88,37 @@ class RowWriter:
         elif cell is None:
             self.make_room(1)
         else:
-            converted = self.convert(cell)
-            for part in converted if type(converted) is list else [converted]:
-                self.write_cell(part)
-            return 0
+            return self.write_converted(cell, row_start)
         self.out[self.filled] = CELL_END
         self.filled += 1
+        return self.refuse_row() if self.filled - row_start > self.max_row_bytes else 0
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def write_converted(self, cell: object, row_start: i64) -> cython.int:
+        converted = self.convert(cell)
+        for part in converted if type(converted) is list else [converted]:
+            self.write_cell(part, row_start)
         return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def refuse_row(self) -> cython.int:
+        raise Fault(f"the row is longer than {self.max_row_bytes >> 20} MiB, the limit", -1)
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(-1, check=False)
     def write_text(self, text: object) -> i64:
-        size: cython.pointer[cython.Py_ssize_t] = cython.cast(cython.pointer[cython.Py_ssize_t], self.result)
-        start: p_u8 = cython.cast(p_u8, PyUnicode_AsUTF8AndSize(text, size))
-        if size[0] > self.max_row_bytes:
-            raise Fault(ROW_TOO_LONG.format(self.max_row_bytes >> 20), -1)
-        self.make_room(size[0] + 1)
-        memcpy(self.out + self.filled, start, size[0])
-        self.filled += size[0]
-        return size[0]
+        answer: p_size = cython.cast(p_size, self.result)
+        start: p_u8 = cython.cast(p_u8, PyUnicode_AsUTF8AndSize(text, answer))
+        size: i64 = answer[0]
+        if size > self.max_row_bytes:
+            self.refuse_row()
+        self.make_room(size + 1)
+        memcpy(self.out + self.filled, start, size)
+        self.filled += size
+        return size
 
     @cython.cfunc
     @cython.inline
@@ -134,6 +148,10 @@ class RowWriter:
     @cython.inline
     @cython.exceptval(-1, check=False)
     def make_room(self, size: i64) -> cython.int:
-        if self.filled + size > self.room:
-            self.move_to(self.text + bytes(size + len(self.text) // 2))
+        return self.grow(size) if self.filled + size > self.room else 0
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def grow(self, size: i64) -> cython.int:
+        self.move_to(self.text + bytes(size + len(self.text) // 2))
         return 0

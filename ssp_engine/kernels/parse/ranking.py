@@ -4,24 +4,22 @@ import cython
 from cython.cimports.libc.string import memcmp, memcpy
 
 if not cython.compiled:
-    from ssp_engine.kernels.packed_rows import PackedRow, packed_key, packed_row_at
-    from ssp_engine.kernels.parse.buffers import Outlet
     from ssp_engine.kernels.parse.dictionary import Dictionary
-    from ssp_engine.kernels.parse.names import NAME_END, PADDING, Cell, copy_name, is_integer, key_of, mix
+    from ssp_engine.kernels.parse.names import NAME_END, PADDING, Cell, copy_name, is_integer
+    from ssp_engine.kernels.parse.outlet import Outlet
     from ssp_engine.kernels.primitives import (
-        ALL_BITS,
         NONE,
         address_of,
         bit,
         i64,
         p_i64,
         p_u8,
-        p_u16,
         p_u32,
         p_u64,
         u32,
         u64,
     )
+    from ssp_engine.kernels.workspace import Workspace
 
 Ranked = cython.struct(key=u64, code=u32, name_rank=u32)
 p_ranked = cython.typedef(cython.pointer[Ranked])
@@ -49,10 +47,9 @@ class RareNames:
     items: i64
     words: i64  # names that are not integers
     highest_count: i64
-    digest: u64
 
-    def __init__(self, allocate: object, deliver: object) -> None:
-        self.outlet = Outlet(allocate, deliver)
+    def __init__(self, workspace: Workspace, deliver: object) -> None:
+        self.outlet = Outlet(workspace, deliver)
 
     @cython.cfunc
     @cython.nogil
@@ -63,18 +60,12 @@ class RareNames:
             self.items += 1
             self.words += not is_integer(name)
             self.highest_count = max(self.highest_count, count)
-            self.digest = cython.cast(u64, self.digest + mix(mix(key_of(name)) + count))
         return 0
 
     def hand_in(self) -> dict[str, int]:
         self.outlet.flush()
-        figures = {
-            "rare_items": self.items,
-            "rare_words": self.words,
-            "highest_count": self.highest_count,
-            "rare_digest": self.digest,
-        }
-        self.items = self.words = self.highest_count = self.digest = 0
+        figures = {"rare_items": self.items, "rare_words": self.words, "highest_count": self.highest_count}
+        self.items = self.words = self.highest_count = 0
         return figures
 
 
@@ -239,22 +230,3 @@ class Ranking:
         while left < half:
             entries[left + right - half] = spare[left]
             left += 1
-
-
-def digest_rows(block: object, size: i64, item_of_code: object) -> int:
-    """A sum over the rows, which depends on their frequent items and weights but on no order."""
-    start: p_u16 = cython.cast(p_u16, address_of(block))
-    end: p_u16 = start + size // 2
-    numbers: p_u32 = cython.cast(p_u32, address_of(item_of_code))
-    digest: u64 = 0
-    index: i64
-    with cython.nogil:
-        while start < end:
-            row: PackedRow = packed_row_at(start)
-            content: u64 = 0
-            for index in range(row.length):
-                item: u64 = cython.cast(u32, numbers[packed_key(row, index)] + 1)  # 0 if rare
-                content = (content + mix(mix(item))) & ALL_BITS
-            digest = (digest + mix(mix(content)) * row.weight) & ALL_BITS
-            start = row.end
-    return digest

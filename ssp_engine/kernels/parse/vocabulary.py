@@ -5,10 +5,10 @@ import threading
 import cython
 
 if not cython.compiled:
-    from ssp_engine.kernels.parse.buffers import Growable
     from ssp_engine.kernels.parse.dictionary import Dictionary, Table, code_in, guess_codes
     from ssp_engine.kernels.parse.names import MAX_NAME_BYTES, NAME_END, Cell, Fault, p_cell, text_of
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, u32
+    from ssp_engine.kernels.workspace import Space, Workspace
 
 
 @cython.final
@@ -22,8 +22,8 @@ class Vocabulary:
     full = cython.declare(cython.bint, visibility="public")
     lock: object
 
-    def __init__(self, allocate: object, limit: i64, bytes_per_code: i64) -> None:
-        self.dictionary = Dictionary(allocate)
+    def __init__(self, workspace: Workspace, limit: i64, bytes_per_code: i64) -> None:
+        self.dictionary = Dictionary(workspace)
         self.limit = limit
         self.bytes_per_code = bytes_per_code
         self.full = False
@@ -75,11 +75,11 @@ class Lookup:
 
     vocabulary: Vocabulary
     dictionary: Dictionary
-    pending: Growable
+    pending: Space
     final: cython.bint  # the vocabulary was full by then, so a miss needs no second look
 
-    def __init__(self, vocabulary: Vocabulary, allocate: object) -> None:
-        self.pending = Growable(allocate)
+    def __init__(self, vocabulary: Vocabulary, workspace: Workspace) -> None:
+        self.pending = Space(workspace)
         self.vocabulary = vocabulary
         self.refresh()
 
@@ -92,7 +92,7 @@ class Lookup:
     def code(self, names: p_cell, codes: p_u32, count: i64) -> i64:
         """Finds or makes each name's code. Returns the number of strays, whose code is NONE."""
         table: Table = self.dictionary.table
-        self.pending.ensure(4 * (count + 1))
+        self.pending.hold(4 * (count + 1))
         pending: p_u32 = cython.cast(p_u32, self.pending.base)
         misses: i64 = 0
         index: i64

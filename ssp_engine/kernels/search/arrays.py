@@ -22,7 +22,7 @@ if not cython.compiled:
         u64,
     )
     from ssp_engine.kernels.search.counting import count_rows
-    from ssp_engine.kernels.search.frame import Workspace, number_columns, p_Frame
+    from ssp_engine.kernels.search.frame import Toolkit, number_columns, p_Frame
     from ssp_engine.kernels.search.rows import (
         OVERREAD,
         ROW_HEADER,
@@ -39,7 +39,7 @@ if not cython.compiled:
 
 EXACT_CANDIDATES = cython.declare(cython.const[i64], 30)
 
-# How rows are cut down. The workspace's table has a `key_mapping` for each key that stays.
+# How rows are cut down. The toolkit's table has a `key_mapping` for each key that stays.
 Cut = cython.struct(
     first_candidate=i64,  # new keys below this are evidence
     candidates=i64,
@@ -109,7 +109,7 @@ def merging_size(rows: i64, keys: i64) -> i64:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def merge_rows(space: Workspace, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
+def merge_rows(space: Toolkit, rows: Rows, kept_keys: i64, cut: Cut) -> Rows:
     """Copies rows, cut down. Rows with the same candidates become one, which has the evidence they share.
 
     If the arena has no room for them all it counts on enough of them merging, and gives a size of -1 if not.
@@ -184,7 +184,7 @@ def kept_keys_of(child: p_Frame, first: i64) -> i64:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def project_rows(space: Workspace, child: p_Frame) -> Rows:
+def project_rows(space: Toolkit, child: p_Frame) -> Rows:
     """The child's rows, cut to its columns and merged, with each column's place as its key."""
     marks: p_u32 = cython.cast(p_u32, space.arena.take(4 * child.width))
     memset(marks, 0, 4 * child.width)
@@ -201,7 +201,7 @@ def project_rows(space: Workspace, child: p_Frame) -> Rows:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def build_array(space: Workspace, child: p_Frame) -> cython.bint:
+def build_array(space: Toolkit, child: p_Frame) -> cython.bint:
     if not space.arena.fits(4 * child.width):
         return False
     merged: Rows = project_rows(space, child)
@@ -216,7 +216,7 @@ def build_array(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def count_array(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_array(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     child.rows = measure(rows_with(frame.index, frame.position))
     return count_rows(space, frame, child, True)
 
@@ -224,7 +224,7 @@ def count_array(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def build_pseudo(space: Workspace, child: p_Frame) -> cython.bint:
+def build_pseudo(space: Toolkit, child: p_Frame) -> cython.bint:
     if not space.arena.fits(index_size(kept_keys_of(child, child.evidence), child.width)):
         return False
     space.map_keys_to_places(child)
@@ -236,7 +236,7 @@ def build_pseudo(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_pseudo(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_pseudo(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     child.rows = measure(rows_with(frame.index, frame.position))
     if not count_rows(space, frame, child, False):
         return False

@@ -22,7 +22,7 @@ if not cython.compiled:
         scramble,
         u64,
     )
-    from ssp_engine.kernels.search.frame import Column, Workspace, number_columns, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import Column, Toolkit, number_columns, p_Column, p_Frame
     from ssp_engine.kernels.search.rows import Rows, row_at, weight_of
     from ssp_engine.kernels.search.stage import Stage, stage_rows, usual_length
 
@@ -76,7 +76,7 @@ def keep_rows_with(bits: u64, frame: p_Frame, child: p_Frame) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def take_bit_rows(space: Workspace, child: p_Frame, most: i64) -> cython.bint:
+def take_bit_rows(space: Toolkit, child: p_Frame, most: i64) -> cython.bint:
     """Makes sure of room for merging them too."""
     if not space.arena.fits(BIT_ROW_BYTES * most):
         return False
@@ -88,7 +88,7 @@ def take_bit_rows(space: Workspace, child: p_Frame, most: i64) -> cython.bint:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def rows_to_words(space: Workspace, child: p_Frame) -> cython.bint:
+def rows_to_words(space: Toolkit, child: p_Frame) -> cython.bint:
     """Makes the child an origin: column `place` becomes bit `place`."""
     rows: Rows = child.rows
     if not take_bit_rows(space, child, rows.size):
@@ -125,7 +125,7 @@ def rows_to_words(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def merge_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
+def merge_bit_rows(space: Toolkit, child: p_Frame) -> cython.void:
     """Rows with the same candidates become one, in place, which has the evidence they share."""
     candidates: u64 = bits_of(child, space.first_exact(child))
     words: p_u64 = child.words
@@ -157,7 +157,7 @@ def merge_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def trim_bit_rows(space: Workspace, child: p_Frame) -> cython.void:
+def trim_bit_rows(space: Toolkit, child: p_Frame) -> cython.void:
     """Frees the room of the rows that were left out or merged. They must be the arena's last allocation."""
     weights: p_i64 = child.weights
     space.arena.trim(cython.cast(p_u8, child.words), 8 * child.size)
@@ -211,9 +211,7 @@ def weigh_bits(frame: p_Frame, bits: u64) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def list_frequent_bits(
-    space: Workspace, frame: p_Frame, child: p_Frame, first: i64, last: i64
-) -> cython.void:
+def list_frequent_bits(space: Toolkit, frame: p_Frame, child: p_Frame, first: i64, last: i64) -> cython.void:
     """Adds to the child those of the frame's columns [first, last) that are frequent in its rows."""
     width: i64 = child.width
     place: i64
@@ -228,7 +226,7 @@ def list_frequent_bits(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_bit_rows(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_bit_rows(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     """Copies the entry's rows to the child, unmerged, and counts the later candidates in them."""
     most: i64 = min(frame.size, child.count) + 1
     index: i64

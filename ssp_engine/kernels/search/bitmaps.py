@@ -9,7 +9,7 @@ from cython.cimports.libc.string import memmove, memset
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import NONE, bit, i64, p_i64, p_u32, p_u64, popcount, u32, u64
-    from ssp_engine.kernels.search.frame import NEEDLESS, Column, Workspace, number_columns, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import NEEDLESS, Column, Toolkit, number_columns, p_Column, p_Frame
     from ssp_engine.kernels.search.rows import ROW_HEADER, row_at, weight_of
 
 # Compacting bitmaps costs about as much as counting this many entries in them.
@@ -25,7 +25,7 @@ Baskets = cython.struct(first_word=u64, first_place=i64, words=p_u64, places=p_u
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def build_bitmaps(space: Workspace, child: p_Frame) -> cython.bint:
+def build_bitmaps(space: Toolkit, child: p_Frame) -> cython.bint:
     size: i64 = (child.count + 63) >> 6
     if not space.arena.fits(8 * size * (child.width + 1)):
         return False
@@ -83,7 +83,7 @@ def count_with(own: Baskets, words: i64, bitmap: p_u64) -> i64:
 @cython.nogil
 @cython.exceptval(check=False)
 def find_frequent(
-    space: Workspace, frame: p_Frame, own: Baskets, words: i64, first: i64, last: i64, stop_at: i64
+    space: Toolkit, frame: p_Frame, own: Baskets, words: i64, first: i64, last: i64, stop_at: i64
 ) -> i64:
     """Lists in the stage the columns of [first, last) that are frequent with the current entry.
 
@@ -109,7 +109,7 @@ def find_frequent(
 @cython.nogil
 @cython.exceptval(check=False)
 def list_found(
-    space: Workspace, frame: p_Frame, child: p_Frame, own: Baskets, words: i64, found: i64, left_out: u32
+    space: Toolkit, frame: p_Frame, child: p_Frame, own: Baskets, words: i64, found: i64, left_out: u32
 ) -> cython.void:
     size: i64 = frame.size
     bitmaps: p_u64 = frame.words
@@ -129,7 +129,7 @@ def list_found(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def count_in_words(space: Workspace, frame: p_Frame, child: p_Frame, own: Baskets, words: i64) -> cython.void:
+def count_in_words(space: Toolkit, frame: p_Frame, child: p_Frame, own: Baskets, words: i64) -> cython.void:
     child.width = 0
     found: i64 = find_frequent(space, frame, own, words, 0, frame.position, child.count)
     # With a cutter, the driver cuts the branch or marks all of it unclosed, so no evidence is needed below.
@@ -147,7 +147,7 @@ def count_in_words(space: Workspace, frame: p_Frame, child: p_Frame, own: Basket
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_bitmaps(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     if not space.take_columns(child, frame.width):
         return False
     bitmap: p_u64 = frame.words + frame.position * frame.size
@@ -202,7 +202,7 @@ def squeeze(words: p_u64, size: i64, kept: u64) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def compact_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.void:
+def compact_bitmaps(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.void:
     """Gives the child a bit for each of its own baskets only."""
     size: i64 = child.size
     words: p_u64 = child.words
@@ -256,7 +256,7 @@ def drop_needless_evidence(child: p_Frame) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def intersect_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def intersect_bitmaps(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     size: i64 = frame.size
     if not space.arena.fits(8 * size * child.width):
         return False

@@ -13,7 +13,7 @@ import cython
 if not cython.compiled:
     from ssp_engine.kernels.primitives import ALL_BITS, bit, i64, p_i64, p_u32, p_u64, u32, u64
     from ssp_engine.kernels.search.bit_rows import bit_of, settle
-    from ssp_engine.kernels.search.frame import Column, Workspace, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import Column, Toolkit, p_Column, p_Frame
 
 SUBSET_SHIFT = cython.declare(cython.const[i64], 8)
 
@@ -54,7 +54,7 @@ def sum_over_supersets(weights: p_i64, words: p_u64, buckets: i64) -> cython.voi
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def fill_buckets(space: Workspace, child: p_Frame) -> cython.bint:
+def fill_buckets(space: Toolkit, child: p_Frame) -> cython.bint:
     """Turns the child's bit rows into buckets."""
     first: i64 = space.first_exact(child)
     candidates: p_Column = child.columns + first
@@ -93,7 +93,7 @@ def fill_buckets(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def count_buckets(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_buckets(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     if not space.take_columns(child, frame.width):
         return False
     columns: p_Column = frame.columns

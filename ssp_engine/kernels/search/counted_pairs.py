@@ -8,7 +8,7 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import NONE, i64, p_u8, p_u64
-    from ssp_engine.kernels.search.frame import NEEDLESS, PAIRS, Column, Workspace, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import NEEDLESS, PAIRS, Column, Toolkit, p_Column, p_Frame
     from ssp_engine.kernels.search.pairs import PairTile, counter_at, counter_size
 
 
@@ -34,7 +34,7 @@ def take_tile(frame: p_Frame, tile: PairTile) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_pairs(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_pairs(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     if not space.take_columns(child, frame.width):
         return False
     counters: p_u8 = cython.cast(p_u8, frame.words) + (frame.weights[frame.position] - frame.size)

@@ -4,7 +4,7 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import NONE, i64, p_i64, p_u32, u32
-    from ssp_engine.kernels.search.frame import NEEDLESS, Column, Workspace, p_Column, p_Frame
+    from ssp_engine.kernels.search.frame import NEEDLESS, Column, Toolkit, p_Column, p_Frame
     from ssp_engine.kernels.search.key_set import add_key, take_keys
     from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, clear_tally, row_at, tally_rows, weight_of
 
@@ -30,7 +30,7 @@ def note_cutter(child: p_Frame) -> cython.void:
 @cython.nogil
 @cython.exceptval(check=False)
 def collect_span(
-    space: Workspace, frame: p_Frame, first: i64, last: i64, found: p_Column, left_out: u32
+    space: Toolkit, frame: p_Frame, first: i64, last: i64, found: p_Column, left_out: u32
 ) -> i64:
     table: p_i64 = space.table
     columns: p_Column = frame.columns
@@ -49,7 +49,7 @@ def collect_span(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def collect_by_columns(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.void:
+def collect_by_columns(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.void:
     """Moves the tally's frequent columns to the child. Costs the frame's width."""
     space.table[frame.columns[frame.position].key & (NEEDLESS - 1)] = 0
     child.evidence = collect_span(space, frame, 0, frame.position, child.columns, NEEDLESS)
@@ -63,7 +63,7 @@ def collect_by_columns(space: Workspace, frame: p_Frame, child: p_Frame) -> cyth
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def collect_by_rows(space: Workspace, frame: p_Frame, child: p_Frame, rows: Rows) -> cython.void:
+def collect_by_rows(space: Toolkit, frame: p_Frame, child: p_Frame, rows: Rows) -> cython.void:
     """The same, at the cost of the rows' keys. Each key must be its column's place."""
     table: p_i64 = space.table
     min_count: i64 = space.min_count
@@ -96,7 +96,7 @@ def collect_by_rows(space: Workspace, frame: p_Frame, child: p_Frame, rows: Rows
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def find_cutter(space: Workspace, frame: p_Frame, child: p_Frame, is_tallied: cython.bint) -> cython.bint:
+def find_cutter(space: Toolkit, frame: p_Frame, child: p_Frame, is_tallied: cython.bint) -> cython.bint:
     """Looks for it in one row, since it is in all. Unless they are tallied, that must be the only row."""
     row: p_u32 = row_at(child.rows, 0)
     first: u32 = frame.position
@@ -111,7 +111,7 @@ def find_cutter(space: Workspace, frame: p_Frame, child: p_Frame, is_tallied: cy
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_rows(space: Workspace, frame: p_Frame, child: p_Frame, keys_are_places: cython.bint) -> cython.bint:
+def count_rows(space: Toolkit, frame: p_Frame, child: p_Frame, keys_are_places: cython.bint) -> cython.bint:
     """Counts `child.rows`, which the frame's representation has chosen. False if the arena is full."""
     rows: Rows = child.rows
     sparse: cython.bint = keys_are_places and rows.keys * SPARSE_RATIO < frame.width

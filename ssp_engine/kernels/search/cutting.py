@@ -18,10 +18,10 @@ if not cython.compiled:
         ADAPTIVE,
         Column,
         Frame,
-        Workspace,
+        Toolkit,
         p_Column,
         p_Frame,
-        workspace_size,
+        toolkit_size,
     )
     from ssp_engine.kernels.search.partners import Partners
     from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, measure, row_at, set_weight, weight_of
@@ -35,7 +35,7 @@ HUBS = cython.declare(cython.const[i64], 64)
 
 def least_cutting_arena(width: i64) -> int:
     """Enough to cut one row that has every key."""
-    return workspace_size(width) + 8 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 4096
+    return toolkit_size(width) + 8 * width + cython.sizeof(Frame) + WORD_BITS * cython.sizeof(Column) + 4096
 
 
 @cython.final
@@ -43,7 +43,7 @@ def least_cutting_arena(width: i64) -> int:
 class RowCutter:
     """The rows that it gives are valid until the next slice is taken."""
 
-    space: Workspace
+    space: Toolkit
     arena_mark: i64
     width: i64
     marks: p_u32
@@ -56,7 +56,7 @@ class RowCutter:
     taken: i64  # the rows in the last slice
 
     def __init__(self, arena: memoryview, width: i64) -> None:
-        self.space = Workspace(arena, width, 1, ADAPTIVE)
+        self.space = Toolkit(arena, width, 1, ADAPTIVE)
         self.width = width
         self.marks = cython.cast(p_u32, self.space.arena.take(4 * width))
         self.stamp = NONE
@@ -115,7 +115,7 @@ class RowCutter:
     @cython.nogil
     @cython.exceptval(check=False)
     def cut_by_table(self, rows: Rows, first_candidate: i64, candidates: i64, keep_bare: cython.bint) -> Rows:
-        """Keeps the keys that have a `key_mapping` in the workspace's table."""
+        """Keeps the keys that have a `key_mapping` in the toolkit's table."""
         if self.stamp > NONE - ROWS_PER_SLICE:
             memset(self.marks, 0, 4 * self.width)
             self.stamp = 1

@@ -15,10 +15,10 @@ if not cython.compiled:
         COLUMN_CELLS,
         Column,
         Frame,
-        Workspace,
+        Toolkit,
         p_Column,
         p_Frame,
-        workspace_size,
+        toolkit_size,
     )
     from ssp_engine.kernels.search.look_ahead import APART, EXTENDED, look_ahead
     from ssp_engine.kernels.search.partition import Partition
@@ -55,7 +55,7 @@ def least_arena(width: i64) -> int:
     return (
         min(width + 2, MAX_FRAMES) * cython.sizeof(Frame)
         + 2 * cython.sizeof(Column) * width
-        + workspace_size(width)
+        + toolkit_size(width)
     )
 
 
@@ -79,7 +79,7 @@ class Driver:
 
     buffers: object
     partition: Partition
-    space: Workspace
+    space: Toolkit
     frames: p_Frame
     frames_end: p_Frame
     floor: p_Frame  # the frame whose range the task is
@@ -100,7 +100,7 @@ class Driver:
         self.buffers = (records, output)
         self.partition = partition
         width: i64 = partition.frame.width
-        self.space = Workspace(arena, width, partition.space.min_count, partition.space.preferred)
+        self.space = Toolkit(arena, width, partition.space.min_count, partition.space.preferred)
         self.space.maximal = partition.space.maximal
         frames: i64 = min(width + 2, MAX_FRAMES)
         self.frames = self.floor = self.top = cython.cast(

@@ -61,13 +61,13 @@ p_Frame = cython.typedef(cython.pointer[Frame])
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def workspace_size(width: i64) -> i64:
+def toolkit_size(width: i64) -> i64:
     return 8 * width + stage_size(width) + key_set_size(width) + 1024
 
 
 @cython.final
 @cython.cclass
-class Workspace:
+class Toolkit:
     """What one thread's representations share."""
 
     arena: Arena

@@ -13,7 +13,7 @@ if not cython.compiled:
     from ssp_engine.kernels.search.bit_rows import bit_of, bits_of, weigh_bits
     from ssp_engine.kernels.search.bitmaps import count_both
     from ssp_engine.kernels.search.buckets import SUBSET_SHIFT
-    from ssp_engine.kernels.search.frame import BIT_ROWS, BITMAPS, BUCKETS, STREAMED, Workspace, p_Frame
+    from ssp_engine.kernels.search.frame import BIT_ROWS, BITMAPS, BUCKETS, STREAMED, Toolkit, p_Frame
     from ssp_engine.kernels.search.rows import ROW_HEADER, row_at, weight_of
 
 APART = cython.declare(cython.const[i64], -1)
@@ -23,7 +23,7 @@ EXTENDED = cython.declare(cython.const[i64], 0)
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def look_ahead_in_buckets(space: Workspace, child: p_Frame) -> i64:
+def look_ahead_in_buckets(space: Toolkit, child: p_Frame) -> i64:
     subset: i64 = child.size
     place: i64
     for place in range(child.evidence, child.width):
@@ -39,7 +39,7 @@ def look_ahead_in_buckets(space: Workspace, child: p_Frame) -> i64:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def look_ahead_in_bit_rows(space: Workspace, child: p_Frame) -> i64:
+def look_ahead_in_bit_rows(space: Toolkit, child: p_Frame) -> i64:
     candidates: u64 = bits_of(child, child.evidence)
     count: i64 = weigh_bits(child, candidates)
     if count < space.min_count:
@@ -54,7 +54,7 @@ def look_ahead_in_bit_rows(space: Workspace, child: p_Frame) -> i64:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def look_ahead_in_bitmaps(space: Workspace, frame: p_Frame, child: p_Frame) -> i64:
+def look_ahead_in_bitmaps(space: Toolkit, frame: p_Frame, child: p_Frame) -> i64:
     size: i64 = frame.size
     if not space.arena.fits(8 * size):
         return APART
@@ -94,7 +94,7 @@ def has_all_candidates(row: p_u32, table: p_i64, candidates: i64) -> cython.bint
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def look_ahead_in_rows(space: Workspace, child: p_Frame) -> i64:
+def look_ahead_in_rows(space: Toolkit, child: p_Frame) -> i64:
     """The table marks a candidate with -1, and holds an evidence item's tally plus one."""
     table: p_i64 = space.table
     place: i64
@@ -124,7 +124,7 @@ def look_ahead_in_rows(space: Workspace, child: p_Frame) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def look_ahead(space: Workspace, frame: p_Frame, child: p_Frame) -> i64:
+def look_ahead(space: Toolkit, frame: p_Frame, child: p_Frame) -> i64:
     """For a child that is counted and ranked, but not yet projected."""
     if child.width == child.evidence:
         return EXTENDED if child.evidence else child.count

@@ -12,10 +12,10 @@ if not cython.compiled:
         STREAMED,
         Column,
         Frame,
-        Workspace,
+        Toolkit,
         p_Column,
         p_Frame,
-        workspace_size,
+        toolkit_size,
     )
     from ssp_engine.kernels.search.pairs import PairTile
     from ssp_engine.kernels.search.representations import (
@@ -30,7 +30,7 @@ if not cython.compiled:
 
 def partition_overhead(width: i64) -> int:
     """The size of a `Partition`'s own buffer."""
-    return workspace_size(width) + cython.sizeof(Column) * width
+    return toolkit_size(width) + cython.sizeof(Column) * width
 
 
 def words_overhead() -> int:
@@ -55,7 +55,7 @@ def word_of(row: p_u32) -> u64:
 class Partition:
     """Starts with its rows streamed, for counting one entry that is too large for memory."""
 
-    space: Workspace
+    space: Toolkit
     buffer: object
     frame: p_Frame
     word_capacity: i64  # the bit rows that it can collect; 0 once they have proved too many
@@ -66,7 +66,7 @@ class Partition:
         """`node` has the fields of `search.level.Node`."""
         width: i64 = len(node.items)
         self.buffer = buffer
-        self.space = Workspace(buffer, width, min_count, preferred)
+        self.space = Toolkit(buffer, width, min_count, preferred)
         self.space.maximal = maximal
         frame: p_Frame = cython.cast(p_Frame, self.space.arena.take(cython.sizeof(Frame)))
         frame.columns = cython.cast(p_Column, self.space.arena.take(width * cython.sizeof(Column)))

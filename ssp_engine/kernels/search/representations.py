@@ -27,7 +27,7 @@ if not cython.compiled:
         PSEUDO,
         STREAMED,
         TRIE,
-        Workspace,
+        Toolkit,
         p_Frame,
     )
     from ssp_engine.kernels.search.rows import row_at
@@ -78,7 +78,7 @@ def are_bitmaps_quicker(child: p_Frame, density: f64) -> cython.bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint) -> i64:
+def choose(space: Toolkit, child: p_Frame, rows: i64, from_words: cython.bint) -> i64:
     """The representation for a counted child. Rows that are words already stay so, or fill buckets."""
     narrow: cython.bint = child.width <= WORD_BITS
     candidates: i64 = child.width - space.first_exact(child)
@@ -107,7 +107,7 @@ def choose(space: Workspace, child: p_Frame, rows: i64, from_words: cython.bint)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def finish_words(space: Workspace, child: p_Frame, kind: i64) -> cython.void:
+def finish_words(space: Toolkit, child: p_Frame, kind: i64) -> cython.void:
     if kind == BUCKETS and fill_buckets(space, child):
         child.kind = BUCKETS
     else:
@@ -119,7 +119,7 @@ def finish_words(space: Workspace, child: p_Frame, kind: i64) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def build_from_rows(space: Workspace, child: p_Frame, kind: i64) -> cython.bint:
+def build_from_rows(space: Toolkit, child: p_Frame, kind: i64) -> cython.bint:
     """Physical construction from `child.rows`. If the arena is too full, nothing has changed."""
     mark: i64 = space.arena.top
     built: cython.bint = False
@@ -142,7 +142,7 @@ def build_from_rows(space: Workspace, child: p_Frame, kind: i64) -> cython.bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def count_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_child(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     """Lists the columns that are frequent with the frame's current entry, in the frame's order, and finds
     the cutter. The columns may be left out if the cutter ends the branch. False if the arena is full."""
     if frame.kind == BUCKETS:
@@ -169,7 +169,7 @@ def count_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def project_child(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def project_child(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     """Gives a counted and ranked child its conditional database. False if the arena is full."""
     child.kind = frame.kind
     if frame.kind == BUCKETS or frame.kind == STREAMED:

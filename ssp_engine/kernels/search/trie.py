@@ -25,7 +25,7 @@ if not cython.compiled:
     )
     from ssp_engine.kernels.search.arrays import kept_keys_of
     from ssp_engine.kernels.search.counting import count_rows
-    from ssp_engine.kernels.search.frame import Workspace, number_columns, p_Frame
+    from ssp_engine.kernels.search.frame import Toolkit, number_columns, p_Frame
     from ssp_engine.kernels.search.rows import (
         OVERREAD,
         ROW_HEADER,
@@ -105,7 +105,7 @@ def insert_path(trie: p_Frame, nodes: p_TrieNode, used: i64, columns: p_u64, wei
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def index_trie(space: Workspace, trie: p_Frame, nodes: p_TrieNode, used: i64) -> cython.void:
+def index_trie(space: Toolkit, trie: p_Frame, nodes: p_TrieNode, used: i64) -> cython.void:
     """Carries weights and shared columns up to the root, and lists each candidate's nodes."""
     starts: p_u32 = cython.cast(p_u32, space.arena.take(4 * (trie.width + 1)))
     listed: p_u32 = cython.cast(p_u32, space.arena.take(4 * used))
@@ -126,7 +126,7 @@ def index_trie(space: Workspace, trie: p_Frame, nodes: p_TrieNode, used: i64) ->
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def build_trie(space: Workspace, child: p_Frame) -> cython.bint:
+def build_trie(space: Toolkit, child: p_Frame) -> cython.bint:
     """Takes up to half of the free arena, since the number of nodes is known only afterwards."""
     child.size = (child.width + 64) >> 6  # with a spare bit for keys that are dropped
     node_size: i64 = cython.sizeof(TrieNode) + 8 + 8 * child.size + 4
@@ -167,7 +167,7 @@ def build_trie(space: Workspace, child: p_Frame) -> cython.bint:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def count_trie(space: Workspace, frame: p_Frame, child: p_Frame) -> cython.bint:
+def count_trie(space: Toolkit, frame: p_Frame, child: p_Frame) -> cython.bint:
     nodes: Rows = rows_with(frame.index, frame.position)
     keys: i64 = 0
     index: i64
