@@ -2,16 +2,15 @@
 
 from array import array
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from ssp_engine.structs import Struct
 from ssp_storage.blocks import Blocks
 
 NAME_END = b"\xff"  # follows each name in a list of rare items, and is in no UTF-8 text
 
 
-@dataclass
-class FrequentItems:
+class FrequentItems(Struct):
     """The items that reach the threshold. An item's number is its place in these arrays.
 
     They are numbered by descending count, and among equal counts by descending name, so a number
@@ -30,8 +29,7 @@ class FrequentItems:
         return len(self.counts)
 
 
-@dataclass
-class CodedInput:
+class CodedInput(Struct):
     rows: Blocks  # packed rows (kernels/packed_rows.py) whose keys are codes; empty rows may be left out
     row_count: int  # at least the number of rows in `rows`
     key_count: int  # at least the number of keys in `rows`

@@ -1,10 +1,11 @@
-"""Options are defined once, as dataclass fields. Python takes them as keywords, the command line as flags."""
+"""Options are defined once, as class fields. Python takes them as keywords, the command line as flags."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 from ssp_engine.errors import UsageError
+from ssp_engine.structs import Struct
 
 
 class Option(NamedTuple):
@@ -12,9 +13,16 @@ class Option(NamedTuple):
 
     parse: Callable[[Any], Any]
     help: str
-    metavar: str | None = None  # None for a switch
-    repeatable: bool = False  # the value is a tuple; Python may give one value or an iterable of them
-    short: str | None = None  # such as "-o"
+    metavar: str | None  # None for a switch
+    default: Any
+    repeatable: bool  # the value is a tuple; Python may give one value or an iterable of them
+    short: str | None  # such as "-o"
+
+    def parsed(self, value: Any) -> Any:
+        if not self.repeatable:
+            return self.parse(value)
+        several = hasattr(value, "__iter__") and not isinstance(value, str | bytes)
+        return tuple(map(self.parse, value if several else [value]))
 
 
 def option(
@@ -27,7 +35,7 @@ def option(
     short: str | None = None,
 ) -> Any:
     """A field of an `Options` class."""
-    return field(default=default, metadata={"option": Option(parse, help, metavar, repeatable, short)})
+    return Option(parse, help, metavar, default, repeatable, short)
 
 
 def flag_of(name: str) -> str:
@@ -43,24 +51,34 @@ def one_of(*choices: str) -> Callable[[Any], str]:
     return parse
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct):
     """Parses each field when it is made. None stands for an option that was not given."""
 
-    def __post_init__(self) -> None:
-        for name, value in list(vars(self).items()):
-            each = self.__dataclass_fields__[name]
-            if value is each.default is None:
-                continue
-            definition: Option = each.metadata["option"]
+    def __init__(self, *values: Any, **named: Any) -> None:
+        super().__init__(*values, **named)
+        for name, definition in self.definitions().items():
+            value = getattr(self, name)
             try:
-                if value is None:
-                    value = each.default
-                elif definition.repeatable:
-                    several = hasattr(value, "__iter__") and not isinstance(value, str | bytes)
-                    value = tuple(map(definition.parse, value if several else [value]))
-                else:
-                    value = definition.parse(value)
+                is_given = value is not None and value is not definition
+                setattr(self, name, definition.parsed(value) if is_given else definition.default)
             except (ValueError, TypeError) as error:
-                raise UsageError(f"{flag_of(each.name)}: {error}") from None
-            object.__setattr__(self, each.name, value)
+                raise UsageError(f"{flag_of(name)}: {error}") from None
+        self.check()
+
+    @classmethod
+    @cache
+    def definitions(cls) -> dict[str, Option]:
+        return {name: getattr(cls, name) for name in cls.FIELDS}
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """From those of the keywords that are its own."""
+        return cls(**{name: keywords[name] for name in cls.FIELDS if name in keywords})
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        definitions = self.definitions()
+        return {name: value for name, value in vars(self).items() if value != definitions[name].default}
+
+    def check(self) -> None:
+        """Refuses options that do not go together."""

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from ssp_engine.control import Control
 from ssp_engine.errors import StoppedError
 from ssp_engine.memory import MemoryManager
+from ssp_engine.structs import Struct
 from ssp_storage import spill
 from ssp_storage.disk import DiskBudget
 from ssp_storage.spool import SpoolArea
@@ -17,8 +17,7 @@ from ssp_storage.spool import SpoolArea
 Job = TypeVar("Job")
 
 
-@dataclass
-class Resources:
+class Resources(Struct):
     memory: MemoryManager
     disk: DiskBudget
     scratch: Path  # this run's own folder. It outlives a kill, and is removed when the store is finished

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from dataclasses import fields
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
@@ -17,7 +16,6 @@ from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import StoreError
 from ssp_engine.memory import MemoryManager
-from ssp_engine.options import Options
 from ssp_engine.results import Itemsets, Recommendations, Rules
 from ssp_engine.results.options import MeasureOptions
 from ssp_engine.store_folder import finished_manifest
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
 Items = Iterable[Item] | Item  # one item stands for a list of one
 Ratio = float | str | Fraction | Decimal  # text may be a percentage, such as "0.1%"
 Measures = Iterable[str] | str
-SomeOptions = TypeVar("SomeOptions", bound=Options)
 
 
 class Store:
@@ -88,7 +85,7 @@ class Store:
         the items of `contains`, none of `excludes`, and none outside `within`. The threshold is by
         default the one that was mined, and cannot be lower.
         """
-        return Itemsets(self, _options(ItemsetOptions, locals()))
+        return Itemsets(self, ItemsetOptions.among(locals()))
 
     def rules(
         self,
@@ -112,7 +109,7 @@ class Store:
         A `max_consequent_len` of 0 allows any length. `non_redundant` drops a rule when a more general
         one is at least as confident. `measures` chooses the columns after the count; by default, all.
         """
-        return Rules(self, _options(RuleOptions, locals()), _measures(measures))
+        return Rules(self, RuleOptions.among(locals()), _measures(measures))
 
     def recommend(
         self,
@@ -129,7 +126,7 @@ class Store:
 
         With `consequent`, only those items are candidates.
         """
-        options = _options(RecommendOptions, locals())
+        options = RecommendOptions.among(locals())
         return Recommendations(self, [list(_listed(basket))], options, _measures(measures), numbered=False)
 
     def recommend_many(
@@ -144,7 +141,7 @@ class Store:
         measures: Measures | None = None,
     ) -> Recommendations:
         """`recommend` for each basket. The first column, `basket`, is its place, counted from 0."""
-        options = _options(RecommendOptions, locals())
+        options = RecommendOptions.among(locals())
         return Recommendations(self, baskets, options, _measures(measures), numbered=True)
 
     def report(self, output: str | PathLike[str] | None = None, **options: Any) -> "Report":
@@ -201,11 +198,6 @@ class Store:
 
 def _listed(items: Items) -> Iterable[Item]:
     return items if hasattr(items, "__iter__") and not isinstance(items, str | bytes) else (items,)  # type: ignore[return-value]
-
-
-def _options(kind: type[SomeOptions], keywords: dict[str, Any]) -> SomeOptions:
-    """The options among a method's keywords."""
-    return kind(**{each.name: keywords[each.name] for each in fields(kind)})
 
 
 def _measures(measures: Any) -> tuple[str, ...] | None:

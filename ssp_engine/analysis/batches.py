@@ -1,11 +1,11 @@
 """Results in flat columns, laid out as Arrow lays out lists. A batch is never empty."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.kernels import query
+from ssp_engine.structs import Struct
 
 if TYPE_CHECKING:
     from ssp_engine.kernels.query import Listing, Rows
@@ -18,8 +18,7 @@ class ItemLists(NamedTuple):
     items: memoryview  # "I": item numbers, which the catalogue names
 
 
-@dataclass(frozen=True)
-class RuleBatch:
+class RuleBatch(Struct):
     """An itemset has the count and the support of the rule from itself to itself, so one shape serves.
 
     A row with `optional` items stands for a family: an itemset with each subset of those, and all the others.

@@ -1,6 +1,5 @@
 """The options of the queries."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -29,15 +28,13 @@ def refuse_if_maximal(manifest: Manifest, wanted: str) -> None:
         )
 
 
-@dataclass(frozen=True)
 class ThresholdOptions(Options):
     min_support: Fraction | None = option(
         parse_support, "least share of baskets, such as 0.001 or 0.1%; default: as mined", "S"
     )
     min_count: int | None = option(whole_number(1), "least number of baskets; default: as mined", "N")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.min_support is not None and self.min_count is not None:
             raise UsageError("Give --min-support or --min-count, not both.")
 
@@ -56,7 +53,6 @@ class ThresholdOptions(Options):
         return count
 
 
-@dataclass(frozen=True)
 class ItemsetOptions(ThresholdOptions):
     kind: str | None = option(one_of("closed", "all", "maximal"), "closed (default), all or maximal", "KIND")
     contains: tuple[str, ...] | None = option(
@@ -79,7 +75,6 @@ class ItemsetOptions(ThresholdOptions):
         return self.kind or ("maximal" if manifest.maximal else "closed")
 
 
-@dataclass(frozen=True)
 class RuleOptions(ThresholdOptions):
     min_confidence: Fraction = option(
         _parse_confidence, "least confidence; default: 0.8", "C", default=DEFAULT_CONFIDENCE
@@ -102,7 +97,6 @@ class RuleOptions(ThresholdOptions):
     by: str | None = option(parse_measure, "the measure that ranks the rules; default: confidence", "MEASURE")
 
 
-@dataclass(frozen=True)
 class RecommendOptions(ThresholdOptions):
     top: int | None = option(whole_number(1), "only the K best items", "K")
     consequent: tuple[str, ...] | None = option(str, "choose among these items only", "ITEM", repeatable=True)

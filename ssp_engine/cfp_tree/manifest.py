@@ -1,18 +1,17 @@
 """The manifest: the one small file that makes a folder a finished store. See docs/store-format.md."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from ssp_engine.errors import StoreError
+from ssp_engine.structs import Struct, field
 from ssp_storage.sealed import read_document, write_document
 
 FORMAT_VERSION = 2  # format 1 is the same, less `maximal`
 MANIFEST_NAME = "manifest"
 
 
-@dataclass
-class Manifest:
+class Manifest(Struct):
     page_file: str  # its name within the store's folder
     pages: int
     sections: dict[str, list[int]]  # the address and size of each section of the page file

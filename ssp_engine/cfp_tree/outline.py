@@ -7,11 +7,11 @@ several tasks share stays open until all of its entries are in. It then becomes 
 from array import array
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from ssp_engine.cfp_tree.sections import Tree
 from ssp_engine.kernels import search as kernels
+from ssp_engine.structs import Struct, field
 from ssp_storage.pages import Extent, PageWriter
 
 Path = tuple[int, ...]
@@ -25,8 +25,7 @@ class Task(NamedTuple):
     last: int
 
 
-@dataclass
-class Segment:
+class Segment(Struct):
     """What a task leaves: its entries, and the extents of their subtrees."""
 
     first: int
@@ -48,8 +47,7 @@ class Segment:
             self.extents += later.extents[2:]
 
 
-@dataclass
-class OpenNode:
+class OpenNode(Struct):
     head: bytes  # of the parent's entry
     items: bytes  # of its own entries, 32 bits each
     segments: list[Segment] = field(default_factory=list)  # in order, and never adjacent

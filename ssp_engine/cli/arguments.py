@@ -1,13 +1,12 @@
 """Turns `Options` classes into flags, and parsed flags back into `Options`."""
 
 import argparse
-from dataclasses import fields
 from typing import Any, NoReturn, TypeVar
 
 from ssp_engine.errors import UsageError
 from ssp_engine.memory import MemoryManager
 from ssp_engine.memory_options import MemoryOptions
-from ssp_engine.options import Option, Options, flag_of
+from ssp_engine.options import Options, flag_of
 
 SomeOptions = TypeVar("SomeOptions", bound=Options)
 
@@ -24,21 +23,18 @@ class Parser(argparse.ArgumentParser):
 def add_options(parser: Parser, options: type[Options], title: str | None = None) -> None:
     """Adds a flag for each field. A switch with no default also gets its `--no-` form."""
     group = parser.add_argument_group(title) if title else parser
-    for each in fields(options):
-        option: Option = each.metadata["option"]
+    for name, option in options.definitions().items():
         settings: dict[str, Any]
         if option.metavar is not None:
             settings = {"metavar": option.metavar, "action": "append" if option.repeatable else "store"}
         else:
-            settings = {"action": argparse.BooleanOptionalAction if each.default is None else "store_true"}
-        flags = [*filter(None, [option.short]), flag_of(each.name)]
-        group.add_argument(
-            *flags, dest=each.name, default=None, help=option.help.replace("%", "%%"), **settings
-        )
+            settings = {"action": argparse.BooleanOptionalAction if option.default is None else "store_true"}
+        flags = [*filter(None, [option.short]), flag_of(name)]
+        group.add_argument(*flags, dest=name, default=None, help=option.help.replace("%", "%%"), **settings)
 
 
 def options_from(arguments: argparse.Namespace, options: type[SomeOptions]) -> SomeOptions:
-    return options(**{each.name: getattr(arguments, each.name) for each in fields(options)})
+    return options.among(vars(arguments))
 
 
 def add_memory_option(parser: Parser) -> None:

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import dataclass
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
@@ -13,7 +12,6 @@ from ssp_engine.quest import Shape, basket_text
 from ssp_engine.results.destination import opened
 
 
-@dataclass(frozen=True)
 class GenerateOptions(Options):
     output: Path | None = option(Path, "the file to write (default: standard output)", "FILE", short="-o")
     seed: int = option(whole_number(0), "the same seed gives the same baskets (default: 0)", "N", default=0)

@@ -6,7 +6,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 from ssp_engine.cli.arguments import Parser, add_options, options_from
@@ -24,7 +23,7 @@ def add_output_options(parser: Parser) -> None:
 
 
 def keywords(arguments: Namespace, *kinds: type[Options]) -> dict[str, Any]:
-    return {name: value for kind in kinds for name, value in asdict(options_from(arguments, kind)).items()}
+    return {name: value for kind in kinds for name, value in vars(options_from(arguments, kind)).items()}
 
 
 def mention_unknown(store: Store, *item_lists: Iterable[str] | None) -> None:

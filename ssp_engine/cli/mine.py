@@ -4,7 +4,6 @@ import re
 import resource
 import sys
 from argparse import Namespace
-from dataclasses import fields
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
@@ -64,9 +63,9 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if all(getattr(arguments, each.name) is None for each in fields(Threshold)):
+    if all(getattr(arguments, name) is None for name in Threshold.FIELDS):
         _plan_instead(arguments)
-    request = Request.of(lambda options: options_from(arguments, options))
+    request = Request.among(vars(arguments))
     reporter = reporter_for(request.run.progress or "auto", quiet=request.run.quiet)
     mining = CommandRun(arguments.inputs, request, memory_from(arguments), reporter)
     try:

@@ -5,7 +5,6 @@ import os
 import shlex
 import time
 from argparse import SUPPRESS, Namespace
-from dataclasses import fields, replace
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
@@ -58,7 +57,7 @@ def _plan(arguments: Namespace, options: PlanOptions, *, quiet: bool, store: Pat
     # Working files go where the run's would, since a temporary folder may be memory, or another disk.
     home = store.parent if store and store.parent.is_dir() else Path()
     if options.scratch is None and os.access(home, os.W_OK):
-        options = replace(options, scratch=home)
+        options = options.replaced(scratch=home)
     reporter = reporter_for("auto", quiet=quiet)
     reading = options_from(arguments, InputOptions)
     planning = Planning(options, reading, memory_from(arguments), reporter, time.process_time())
@@ -82,9 +81,9 @@ def _show(plan: Plan, arguments: Namespace) -> None:
 def _given(arguments: Namespace, options: type[Options]) -> list[str]:
     """The flags of these options, as they were typed."""
     words = []
-    for each in fields(options):
-        value, flag = getattr(arguments, each.name, None), flag_of(each.name)
-        if value is True or (value is False and each.default is None):
+    for name, option in options.definitions().items():
+        value, flag = getattr(arguments, name, None), flag_of(name)
+        if value is True or (value is False and option.default is None):
             words.append(flag if value else flag.replace("--", "--no-", 1))
         elif value not in (None, False):
             for one in value if isinstance(value, list) else [value]:

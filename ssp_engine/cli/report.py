@@ -1,7 +1,6 @@
 """ssp report"""
 
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 from ssp_engine.cli.arguments import Parser, add_options, options_from
@@ -23,5 +22,5 @@ def run(arguments: Namespace) -> None:
     options = options_from(arguments, ReportOptions)
     with open_store(arguments) as store:
         output = arguments.output or Path(f"{store.path.resolve().name.removesuffix('.ssp')}-report.html")
-        make_report(store, output, asdict(options))
+        make_report(store, output, vars(options))
     say(f"Wrote {output}. Open it in a browser; it needs no network.")

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,7 +59,7 @@ def mine_on_cluster(
         coded = reading.result()
         outcome = build_tree(coded, options, resources, page_file, partial(_search, team, reading, coded))
     figures = {"cluster": {"workers": team.size, "steps": team.steps}}
-    return outcome._replace(manifest=replace(outcome.manifest, run=figures))
+    return outcome._replace(manifest=outcome.manifest.replaced(run=figures))
 
 
 def _refuse_unfit(cluster: Cluster, source: Input, resources: Resources) -> None:

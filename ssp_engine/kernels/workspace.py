@@ -67,7 +67,7 @@ class Space:
     """Bytes that start as zeros, and move when they grow. No pointer into them outlives a `hold`."""
 
     workspace: Workspace
-    view: object
+    view: Any
     base: p_u8
     size: i64
 

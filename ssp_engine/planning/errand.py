@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from ssp_engine.control import Control, Progress
 from ssp_engine.errors import DiskLimitError, StoppedError
@@ -48,7 +47,7 @@ def errand(
     folder.mkdir(exist_ok=True)
     keep = False
     try:
-        yield replace(resources, scratch=folder, control=control or ErrandControl(resources.control))
+        yield resources.replaced(scratch=folder, control=control or ErrandControl(resources.control))
     except (StoppedError, DiskLimitError, KeyboardInterrupt):
         keep = resumable
         raise

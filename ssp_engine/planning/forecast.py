@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -29,7 +28,7 @@ def forecast(
 ) -> Forecast:
     """Takes one thread, and at most `room` bytes, which the caller has reserved."""
     # Nothing is delivered, so nothing spills, and what is booked for that is never touched.
-    own = replace(resources, memory=MemoryManager(room + MARGIN + spill.RESIDENT_COST), threads=1)
+    own = resources.replaced(memory=MemoryManager(room + MARGIN + spill.RESIDENT_COST), threads=1)
     sounding = sound(coded, options, own, Care(seconds, ERROR, math.inf, may_deliver=False))
     estimate = estimate_from(sounding, coded, options, own, 0)
     work = _work_before(sounding, len(coded.frequent)) if sounding.total.whole and sounding.strips else None

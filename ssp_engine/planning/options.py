@@ -1,6 +1,5 @@
 """The options of a plan."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from ssp_engine.quantities import count_for, parse_duration, parse_support, whol
 DEFAULT_SECONDS = 7.0
 
 
-@dataclass(frozen=True)
 class PlanOptions(Options):
     min_support: Fraction | None = option(
         parse_support, "plan for this share of baskets, such as 0.1% (default: a ladder of them)", "S"
@@ -30,8 +28,7 @@ class PlanOptions(Options):
         default=DEFAULT_SECONDS,
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.min_support is not None and self.min_count is not None:
             raise UsageError(
                 "Give --min-support or --min-count, not both. Give neither for a ladder of them."

@@ -4,7 +4,6 @@ from array import array
 from bisect import bisect
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from itertools import chain, pairwise
 from operator import neg
 from typing import NamedTuple, Self
@@ -58,7 +57,7 @@ def raised(coded: CodedInput, min_count: int, resources: Resources) -> Iterator[
     """What reading the input at a higher threshold would have given."""
     old, size = coded.frequent, items_reaching(coded, min_count)
     if size == len(old):
-        yield replace(coded, min_count=min_count)
+        yield coded.replaced(min_count=min_count)
         return
     name_bytes = old.name_ends[size - 1] if size else 0
 
@@ -76,8 +75,7 @@ def raised(coded: CodedInput, min_count: int, resources: Resources) -> Iterator[
             _closed_up(old, size),
             old.integers,
         )
-        yield replace(
-            coded,
+        yield coded.replaced(
             item_of_code=array("I", (item if item < size else NO_KEY for item in coded.item_of_code)),
             frequent=frequent,
             rare_names=lambda: chain(coded.rare_names(), dropped_names()),
@@ -116,8 +114,7 @@ def sampled(coded: CodedInput, scale: Scale, resources: Resources) -> Iterator[C
         for number, item in enumerate(order):
             numbers[item] = number
         highest = max(counts, default=0)
-        yield replace(
-            coded,
+        yield coded.replaced(
             rows=rows,
             row_count=sampler.rows,
             key_count=sampler.key_count,

@@ -10,7 +10,6 @@ import time
 from bisect import bisect
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
 
 from ssp_engine import readers
 from ssp_engine.analysis.itemsets import count_itemsets
@@ -24,6 +23,7 @@ from ssp_engine.planning.errand import ErrandControl, Overdue, errand
 from ssp_engine.planning.samples import Scale, load_of, raised, sampled
 from ssp_engine.resources import Resources
 from ssp_engine.search import SearchOptions, build_tree
+from ssp_engine.structs import Struct
 from ssp_storage.sealed import read_document, write_document
 
 PHASE = "finding the threshold"
@@ -77,8 +77,7 @@ def _read_again(baskets: readers.Input, min_count: int, resources: Resources) ->
     return readers.read_input(baskets, lambda _: min_count, resources)
 
 
-@dataclass
-class _State:
+class _State(Struct):
     trial: int  # the next threshold to try, or the answer
     too_high: int  # the lowest threshold that is known to have too few itemsets
     itemsets: int = 0  # the closed itemsets of any length that it has
@@ -105,13 +104,13 @@ class _Descent:
             return None
         state = self._restore() or _State(self._first_trial(), self._coded.highest_count + 1)
         while True:
-            write_document(self._resources.scratch / DOCUMENT_NAME, {"of": self._identity(), **asdict(state)})
+            write_document(self._resources.scratch / DOCUMENT_NAME, {"of": self._identity(), **vars(state)})
             if state.is_answer or state.too_high <= self._coded.min_count:
                 return state.trial if state.is_answer else None
             try:
                 state = self._try(state)
             except Overdue:
-                state = replace(state, trial=max(state.trial + 1, math.isqrt(state.trial * state.too_high)))
+                state = state.replaced(trial=max(state.trial + 1, math.isqrt(state.trial * state.too_high)))
 
     def _identity(self) -> list[int]:
         return [self._coded.edition, self._top, self._min_len]

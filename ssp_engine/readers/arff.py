@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ssp_engine.readers.context import ARFF, Context
 from ssp_engine.readers.lines import Lines
@@ -17,7 +16,7 @@ def arff_chunks(stream: Stream, context: Context, position: int | None) -> Itera
     stream.enter_context(context.resources.memory.reserve(BATCH_BYTES, "ARFF"))
     options = context.options
     if not (options.layout or options.transaction_col or options.item_col is not None):
-        context = replace(context, options=replace(options, layout="table"))
+        context = context.replaced(options=options.replaced(layout="table"))
     number = 0
 
     def lines() -> Iterator[str]:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from ssp_engine.readers.plan import Holdings
 from ssp_engine.readers.sample import Sample
 from ssp_engine.readers.shapes import Shape, shape_of
 from ssp_engine.resources import Resources
+from ssp_engine.structs import Struct
 
 
 class Library(NamedTuple):
@@ -41,8 +41,7 @@ ARFF = Library("arff", "liac-arff", 1 * MIB)
 CHARSETS = Library("charset_normalizer", "charset-normalizer", 5 * MIB)
 
 
-@dataclass
-class Context:
+class Context(Struct):
     options: InputOptions
     resources: Resources
     space: Holdings  # lasts until all text is coded
@@ -67,7 +66,7 @@ class Context:
         earlier = self.findings.get("layout")
         # Anything can be read as baskets, so for those the file must speak for itself.
         layout = self.options.layout or (None if earlier == "baskets" else earlier)
-        shape = shape_of(sample, replace(self.options, layout=layout, header=header))
+        shape = shape_of(sample, self.options.replaced(layout=layout, header=header))
         if any(map(any, sample.rows)) and self.findings.setdefault("layout", shape.layout) != shape.layout:
             raise sample.unclear(
                 f"it looks like {shape.description}, and the file before it has one basket a row",

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ssp_engine.errors import InputError
@@ -91,10 +90,9 @@ class _Arrays:
         if options.header:
             raise InputError(f"{origin} has arrays, which have no header. Give columns by position.")
         has_columns = options.transaction_col or options.item_col is not None
-        context = replace(
-            context,
-            options=replace(
-                options, layout=options.layout or (None if has_columns else "baskets"), header=False
+        context = context.replaced(
+            options=options.replaced(
+                layout=options.layout or (None if has_columns else "baskets"), header=False
             ),
         )
         shape = context.shape_of(sample_of(origin, head)._replace(lists=frozenset()))

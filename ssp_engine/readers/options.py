@@ -2,7 +2,6 @@
 
 import codecs
 import operator
-from dataclasses import dataclass
 from typing import Any
 
 from ssp_engine.options import Options, one_of, option
@@ -40,7 +39,6 @@ def _switch(value: Any) -> bool:
     return bool(value)
 
 
-@dataclass(frozen=True)
 class InputOptions(Options):
     layout: str | None = option(
         one_of("baskets", "long", "onehot", "table", "vertical"),

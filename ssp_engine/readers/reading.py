@@ -218,10 +218,9 @@ class Reading:
         rare = b"".join(self.ledger.rare_names.blocks())
         if (bytes(frequent.names) + rare.replace(NAME_END, b"")).isdigit():
             return []
-        names = map(frequent.names.__getitem__, map(slice, [0, *frequent.name_ends], frequent.name_ends))
-        return lookalikes(
-            NAME_END.join([*names, rare]).decode(errors="surrogateescape").split(_NAME_END_AS_TEXT)[:-1]
-        )
+        names = [frequent.names[start:end] for start, end in itertools.pairwise([0, *frequent.name_ends])]
+        text = NAME_END.join([*names, rare]).decode(errors="surrogateescape")
+        return lookalikes(text.split(_NAME_END_AS_TEXT)[:-1])
 
     def _coded(self, item_of_code: "array[int]", frequent: FrequentItems) -> CodedInput:
         ledger = self.ledger

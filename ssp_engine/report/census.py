@@ -1,7 +1,6 @@
 """A store's itemsets by length and support, and the commonest of them."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.quantities import MAX_COUNT
 from ssp_engine.report.bands import Band, support_bands
+from ssp_engine.structs import Struct
 
 # A tree of up to this size is counted whole. In a larger one, counting stops at the band that passes
 # MOST_COUNTED itemsets. Either takes a few seconds at most.
@@ -27,8 +27,7 @@ class ListedItemset(NamedTuple):
     items: list[int]  # the first MOST_ITEMS_SHOWN
 
 
-@dataclass(frozen=True)
-class Census:
+class Census(Struct):
     bands: ByBand  # those that were counted
     listed: list[ListedItemset]  # the commonest with two items or more
     total: int  # in the store
@@ -54,7 +53,7 @@ def take_census(tree: StoredTree) -> Census:
     if not census.bands or (tree.manifest.maximal and census.uncounted):
         return census
     min_count = None if tree.manifest.maximal else _enough_to_list(census.bands)
-    return replace(census, listed=_commonest(tree, min_count))
+    return census.replaced(listed=_commonest(tree, min_count))
 
 
 def _count_by_band(tree: StoredTree) -> ByBand:

@@ -1,6 +1,5 @@
 """The options of a report. The thresholds choose its rules."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 from ssp_engine.analysis.options import RuleOptions, ThresholdOptions
@@ -8,7 +7,6 @@ from ssp_engine.options import option
 from ssp_engine.quantities import parse_ratio
 
 
-@dataclass(frozen=True)
 class ReportOptions(ThresholdOptions):
     # Low floors, since the reader can raise them in the page.
     min_confidence: Fraction = option(
@@ -17,8 +15,8 @@ class ReportOptions(ThresholdOptions):
     min_lift: Fraction = option(parse_ratio, "least lift of the rules; default: 1", "L", default=Fraction(1))
     title: str | None = option(str, "the page's heading; default: the store's name", "TEXT")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
+        super().check()
         self.rules(1, None)  # refuses what a query of rules would
 
     def rules(self, min_count: int, max_len: int | None) -> RuleOptions:

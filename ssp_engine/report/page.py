@@ -1,7 +1,6 @@
 """The report: one HTML page that needs nothing else."""
 
 import os
-from dataclasses import fields
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +55,7 @@ class Report:
 
 
 def make_report(store: "Store", output: Target | None, keywords: dict[str, Any]) -> Report:
-    known = [each.name for each in fields(ReportOptions)]
+    known = ReportOptions.FIELDS
     if unknown := [name for name in keywords if name not in known]:
         raise UsageError(f"A report has no option {unknown[0]!r}. Its options are {', '.join(known)}.")
     options = ReportOptions(**keywords)

@@ -3,7 +3,6 @@
 import heapq
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from operator import itemgetter
 
 from ssp_engine.analysis.batches import RuleBatch
@@ -12,6 +11,7 @@ from ssp_engine.analysis.options import ItemsetOptions, RuleOptions
 from ssp_engine.analysis.rules import list_rules
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.report.options import ReportOptions
+from ssp_engine.structs import Struct
 
 MOST_ITEMSETS = 400_000  # to draw rules from, which takes about a second
 SHORT_RULES = (4, 3, 2)  # the limits on a rule's items that are tried in turn when the itemsets are more
@@ -28,8 +28,7 @@ RANKINGS = (
 Rule = tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class RuleChoice:
+class RuleChoice(Struct):
     query: RuleOptions
     raised: bool  # the query's threshold is higher than the one that was asked for
     found: int  # by the query

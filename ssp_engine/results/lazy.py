@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import fields, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -95,10 +94,7 @@ class Results(ABC, Generic[Row]):
         return getattr(frames, maker)(self.tree, self._columns, self.batches, **keywords)
 
     def __repr__(self) -> str:
-        given = [
-            each.name for each in fields(self._options) if getattr(self._options, each.name) != each.default
-        ]
-        settings = "".join(f", {name}={_shown(getattr(self._options, name))}" for name in given)
+        settings = "".join(f", {name}={_shown(value)}" for name, value in self._options.given().items())
         return (
             f"<{self.noun} of {str(self._store.path)!r}{settings}: "
             "iterate, or call .count(), .write(path) or .to_pandas()>"
@@ -210,7 +206,7 @@ class Rules(_WithMeasures[Rule]):
         if options.max_consequent_len == 1:  # an itemset then has at most a rule for each of its items
             fits = items <= limit
         else:  # and otherwise fewer than it has subsets
-            too_long = replace(sources, min_len=(limit // max(1, itemsets)).bit_length())
+            too_long = sources.replaced(min_len=(limit // max(1, itemsets)).bit_length())
             fits = not count_itemsets(self.tree, too_long, at_most=1)
         if fits:
             return None

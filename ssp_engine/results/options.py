@@ -1,6 +1,5 @@
 """The options that shape a result's output."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from ssp_engine.analysis.measures import parse_measure
@@ -12,7 +11,6 @@ def _parse_measures(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(parse_measure, names)))
 
 
-@dataclass(frozen=True)
 class OutputOptions(Options):
     count: bool = option(bool, "print only how many there are", default=False)
     output: str | None = option(str, "write to this file, whole or not at all", "FILE", short="-o")
@@ -24,7 +22,6 @@ class OutputOptions(Options):
     )
 
 
-@dataclass(frozen=True)
 class MeasureOptions(Options):
     measures: tuple[str, ...] | None = option(
         _parse_measures, "only these measures, such as confidence,lift; fewer are quicker to write", "NAMES"

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from ssp_engine.coded_input import CodedInput
@@ -118,7 +117,7 @@ class _Foresight:
                 with memory.reserve(room, "a forecast"):
                     if self._has_ended:
                         return
-                    resources = replace(self._resources, control=control)
+                    resources = self._resources.replaced(control=control)
                     found = forecast(self._coded, self._options, resources, room, seconds)
             finally:
                 released.set()

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -172,7 +171,7 @@ class Run:
             **outcome.manifest.run,
             TIMELINE_KEY: record.timeline,
         }
-        return replace(outcome.manifest, closed_itemsets=closed, identity=record.identity, run=run)
+        return outcome.manifest.replaced(closed_itemsets=closed, identity=record.identity, run=run)
 
     def _mine_here(self, baskets: readers.Input, resources: Resources, page_file: Path) -> search.Outcome:
         threshold, options = self.request.threshold, self.request.search
@@ -204,8 +203,7 @@ class Run:
 
     def _with_figures(self, record: Record, resources: Resources) -> Record:
         """The earlier attempts' record, with this attempt's figures added."""
-        return replace(
-            record,
+        return record.replaced(
             timeline=self._timeline.samples(),
             seconds=record.seconds + time.monotonic() - self._started,
             peak_memory_bytes=max(record.peak_memory_bytes, self.peak_memory()),

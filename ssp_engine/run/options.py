@@ -1,7 +1,5 @@
 """The options of a run, and all that one `mine` is asked to do."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -30,7 +28,6 @@ def _place(value: Any) -> str:
     return str(value)
 
 
-@dataclass(frozen=True)
 class Threshold(Options):
     min_support: Fraction | None = option(
         parse_support, "the least share of baskets that an itemset is in, such as 0.001 or 0.1%", "S"
@@ -41,8 +38,7 @@ class Threshold(Options):
     )
     min_len: int | None = option(whole_number(1), "for --top, count only itemsets of L items or more", "L")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.min_len and not self.top:
             raise UsageError(
                 "--min-len goes with --top. With a threshold, give it to `ssp itemsets` instead."
@@ -69,7 +65,6 @@ class Threshold(Options):
             raise UsageError("--min-len is more than --max-len, so no itemset could count for --top.")
 
 
-@dataclass(frozen=True)
 class RunOptions(Options):
     output: Path | None = option(
         _folder, "the store's folder (default: the first input's stem plus .ssp)", "STORE", short="-o"
@@ -96,8 +91,7 @@ class RunOptions(Options):
         "STYLE",
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.exchange and self.scheduler is None:
             raise UsageError("--exchange is for a cluster. Give --scheduler too, or --scratch instead.")
 
@@ -109,9 +103,13 @@ class Request(NamedTuple):
     input: InputOptions
 
     @classmethod
-    def of(cls, make: Callable[[Any], Any]) -> Self:
-        """`make` is given each class of options, and returns an instance."""
-        request = cls(*map(make, REQUEST_OPTIONS))
+    def among(cls, keywords: dict[str, Any]) -> Self:
+        request = cls(
+            Threshold.among(keywords),
+            RunOptions.among(keywords),
+            SearchOptions.among(keywords),
+            InputOptions.among(keywords),
+        )
         request.threshold.check_against(request.run, request.search)
         return request
 
@@ -122,11 +120,10 @@ class Request(NamedTuple):
             if keywords.get("scheduler") is not None:
                 raise UsageError("Give either client or scheduler.")
             keywords["scheduler"] = client
-        for name in keywords.keys() - _HOMES:
-            raise UsageError(f"mine() has no option {name!r}. It has memory, client, {', '.join(_HOMES)}.")
-        return cls.of(
-            lambda kind: kind(**{name: value for name, value in keywords.items() if _HOMES[name] is kind})
-        )
+        known = [name for options in REQUEST_OPTIONS for name in options.FIELDS]
+        for name in keywords.keys() - known:
+            raise UsageError(f"mine() has no option {name!r}. It has memory, client, {', '.join(known)}.")
+        return cls.among(keywords)
 
     def settings(self) -> dict[str, Any]:
         """The options that change the result, the threshold aside."""
@@ -134,4 +131,3 @@ class Request(NamedTuple):
 
 
 REQUEST_OPTIONS: tuple[type[Options], ...] = (Threshold, RunOptions, SearchOptions, InputOptions)
-_HOMES = {each.name: options for options in REQUEST_OPTIONS for each in fields(options)}

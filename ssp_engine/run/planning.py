@@ -2,7 +2,6 @@
 
 import time
 from contextlib import closing
-from dataclasses import dataclass, fields
 from typing import Any
 
 from ssp_engine import readers, search
@@ -21,16 +20,21 @@ from ssp_engine.run.watcher import usual_chores, watching
 from ssp_storage.disk import DiskBudget
 
 
-@dataclass
 class Planning:
-    options: PlanOptions
-    input: readers.InputOptions
-    memory: MemoryManager
-    reporter: Reporter
-    start_up_seconds: float = 0  # that a run would take before it reads
-
-    def __post_init__(self) -> None:
-        self.control = Control(self.reporter.update, self.reporter.note)
+    def __init__(
+        self,
+        options: PlanOptions,
+        input: readers.InputOptions,
+        memory: MemoryManager,
+        reporter: Reporter,
+        start_up_seconds: float = 0,  # that a run would take before it reads
+    ) -> None:
+        self.options = options
+        self.input = input
+        self.memory = memory
+        self.reporter = reporter
+        self.start_up_seconds = start_up_seconds
+        self.control = Control(reporter.update, reporter.note)
 
     def plan(self, source: object) -> Plan:
         started = time.monotonic() - self.start_up_seconds
@@ -66,12 +70,7 @@ class Planning:
 
 
 def options_from_keywords(keywords: dict[str, Any]) -> tuple[PlanOptions, readers.InputOptions]:
-    own, of_input = (
-        [each.name for each in fields(options)] for options in (PlanOptions, readers.InputOptions)
-    )
-    for name in keywords.keys() - {*own, *of_input}:
-        raise UsageError(f"plan() has no option {name!r}. It has memory, {', '.join(own + of_input)}.")
-    return (
-        PlanOptions(**{name: keywords[name] for name in own if name in keywords}),
-        readers.InputOptions(**{name: keywords[name] for name in of_input if name in keywords}),
-    )
+    known = PlanOptions.FIELDS + readers.InputOptions.FIELDS
+    for name in keywords.keys() - known:
+        raise UsageError(f"plan() has no option {name!r}. It has memory, {', '.join(known)}.")
+    return PlanOptions.among(keywords), readers.InputOptions.among(keywords)

@@ -3,20 +3,19 @@
 import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from ssp_engine.errors import DamagedStoreError
 from ssp_engine.run.folders import writing_in
 from ssp_engine.store_folder import RECORD_NAME
+from ssp_engine.structs import Struct, field
 from ssp_storage.sealed import read_document, write_document
 
 IN_STORE = b"."
 
 
-@dataclass
-class Record:
+class Record(Struct):
     identity: dict[str, Any]
     run_id: str = field(default_factory=lambda: os.urandom(8).hex())
     # Every folder that may hold this run's scratch, the current one last. Each is listed before it is
@@ -40,7 +39,7 @@ class Record:
         return record if record.run_id.isalnum() else None
 
     def write(self, folder: Path, *, durable: bool = False) -> None:
-        write_document(folder / RECORD_NAME, asdict(self), durable=durable)
+        write_document(folder / RECORD_NAME, vars(self), durable=durable)
 
     @property
     def page_file(self) -> str:

@@ -12,6 +12,7 @@ from ssp_engine.cfp_tree.sections import write_sections
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.control import Control
 from ssp_engine.errors import DiskLimitError, MemoryBudgetError
+from ssp_engine.memory import MIB
 from ssp_engine.resources import Resources, start
 from ssp_engine.search.active_stack import ActiveStack
 from ssp_engine.search.advice import smaller_run
@@ -25,6 +26,8 @@ from ssp_storage.pages import PAGE_SIZE
 
 CHECKPOINT_SECONDS = 2.0
 TICK_SECONDS = 0.1
+# So many of the tree's bytes go to the disk without waiting for a checkpoint, which leaves few for the end.
+EARLY_SYNC_BYTES = 4 * MIB
 
 
 class Outcome(NamedTuple):
@@ -116,6 +119,8 @@ def _keep_time(search: Callable[[], str], ledger: Ledger, control: Control) -> s
                 if time.monotonic() >= due:
                     ledger.checkpoint()
                     due = time.monotonic() + CHECKPOINT_SECONDS
+                elif ledger.pages.unsynced_bytes >= EARLY_SYNC_BYTES:
+                    ledger.pages.sync()
         except BaseException as failure:
             control.stop(failure)
     control.check()

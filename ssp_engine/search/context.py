@@ -1,7 +1,6 @@
 """What all parts of one search share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ssp_engine.resources import Resources
 from ssp_engine.search.active_stack import ActiveStack
@@ -9,10 +8,10 @@ from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.ledger import Ledger
 from ssp_engine.search.level import Node
 from ssp_engine.search.options import SearchOptions
+from ssp_engine.structs import Struct
 
 
-@dataclass
-class Context:
+class Context(Struct):
     options: SearchOptions
     min_count: int
     resources: Resources

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ssp_engine.cfp_tree.outline import Task
@@ -14,6 +13,7 @@ from ssp_engine.search.level import Node, Source
 from ssp_engine.search.loading import load_rows, partition_size
 from ssp_engine.search.miner import Miner
 from ssp_engine.search.stream import Stream
+from ssp_engine.structs import Struct
 
 # How long an idle thread sleeps before it looks for a stop.
 IDLE_SECONDS = 0.05
@@ -29,8 +29,7 @@ class Job(NamedTuple):
     loaded: "kernels.Partition | None" = None  # if those rows are in memory already
 
 
-@dataclass
-class _Loaded:
+class _Loaded(Struct):
     partition: "kernels.Partition"
     memory: ExitStack
     miners: int = 1  # threads that work on it, and tasks of it that are on offer

@@ -2,20 +2,19 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ssp_engine.cfp_tree.outline import Path, Task
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.kernels import search as kernels
+from ssp_engine.structs import Struct, field
 from ssp_storage.blocks import Blocks
 from ssp_storage.spool import Spool
 
 NO_KEY = 0xFFFFFFFF
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(Struct):
     """A node's columns: evidence, then candidates in rank order. A column's key is its place here."""
 
     path: Path
@@ -50,8 +49,7 @@ class Source(NamedTuple):
         return self._replace(key_map=array("I", (k if k != NO_KEY and wanted[k] else NO_KEY for k in keys)))
 
 
-@dataclass
-class Queue:
+class Queue(Struct):
     """The waiting conditional databases of some neighbouring candidates."""
 
     keys: range
@@ -59,8 +57,7 @@ class Queue:
     load: int = 0
 
 
-@dataclass
-class Level:
+class Level(Struct):
     node: Node
     source: Source
     queues: list[Queue] = field(default_factory=list)  # left to right. Replaced, never changed in place

@@ -1,13 +1,10 @@
 """The options of the search."""
 
-from dataclasses import dataclass
-
 from ssp_engine.errors import UsageError
 from ssp_engine.options import Options, one_of, option
 from ssp_engine.quantities import whole_number
 
 
-@dataclass(frozen=True)
 class SearchOptions(Options):
     max_len: int | None = option(whole_number(1), "mine only itemsets of at most this many items", "L")
     maximal: bool = option(
@@ -32,8 +29,7 @@ class SearchOptions(Options):
         default="ssp",
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.maximal:
             self.require_ssp("--maximal", " `ssp itemsets --kind maximal` lists them from any store.")
         if self.strategy != "dynamic":

@@ -23,7 +23,7 @@ _HEADER = struct.Struct("<II")
 
 
 class BlockFile:
-    """A `Blocks` that any thread may append to. The file is made for the first block that is not spared it."""
+    """A `Blocks` that any thread may append to. The first block that goes to the disk makes the file."""
 
     def __init__(self, folder: Path, name: str, disk: DiskBudget) -> None:
         self._folder, self._name = folder, name

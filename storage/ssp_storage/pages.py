@@ -33,7 +33,7 @@ class PageWriter:
 
     def __init__(self, path: Path, disk: DiskBudget, pages: int = 0) -> None:
         self.path = path
-        self.pages = pages
+        self.pages = self._synced_pages = pages
         self._folder = path.parent
         self._disk = disk
         self._tail = b""
@@ -64,8 +64,13 @@ class PageWriter:
             self._write(memoryview(bytes(padding)))
             return self.pages
 
+    @property
+    def unsynced_bytes(self) -> int:
+        return (self.pages - self._synced_pages) * PAGE_SIZE
+
     def sync(self) -> None:
         """Waits until the written pages would survive a power cut."""
+        self._synced_pages = self.pages
         if self._disk.durable:
             with writing(self.path):
                 os.fsync(self._file)

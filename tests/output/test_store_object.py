@@ -1,9 +1,7 @@
 """The Python front door to a finished store."""
 
-import dataclasses
 import inspect
 import pickle
-from dataclasses import fields
 
 import pytest
 
@@ -37,7 +35,7 @@ def test_a_lone_name_is_one_item_and_not_its_letters(store_of):
 )
 def test_the_keywords_mirror_the_flags(method, options):
     keywords = set(inspect.signature(getattr(ssp.Store, method)).parameters)
-    assert keywords - {"self", "basket", "baskets", "measures"} == {each.name for each in fields(options)}
+    assert keywords - {"self", "basket", "baskets", "measures"} == set(options.FIELDS)
 
 
 def test_a_bad_option_fails_where_it_is_given(talk):
@@ -119,4 +117,4 @@ def test_the_keywords_that_editors_show_are_the_options_with_their_defaults(meth
     parameters = inspect.signature(method).parameters
     others = {"self", "basket", "baskets", "measures"}
     assert kind(**{name: each.default for name, each in parameters.items() if name not in others}) == kind()
-    assert set(parameters) - others == {each.name for each in dataclasses.fields(kind)}
+    assert set(parameters) - others == set(kind.FIELDS)

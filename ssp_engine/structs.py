@@ -1,0 +1,44 @@
+"""Classes of named fields. As dataclasses, they took a quarter of the time that a command needs to start."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, dataclass_transform
+
+
+class Field:
+    """Stands in a class for a default that is made anew for each instance."""
+
+    def __init__(self, default_factory: Callable[[], Any]) -> None:
+        self.default_factory = default_factory
+
+
+def field(*, default_factory: Callable[[], Any]) -> Any:
+    return Field(default_factory)
+
+
+@dataclass_transform(field_specifiers=(field,))
+class Struct:
+    """Has a field for each annotation, after those of its base class. `vars` gives them in that order."""
+
+    FIELDS: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        cls.FIELDS = tuple(dict.fromkeys([*cls.FIELDS, *cls.__annotations__]))
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        vars(self).update(zip(self.FIELDS[: len(values)], values, strict=True))
+        for name in self.FIELDS[len(values) :]:
+            if name in named:
+                value = named.pop(name)
+            elif isinstance(value := getattr(type(self), name), Field):
+                value = value.default_factory()
+            setattr(self, name, value)
+        if named:
+            raise TypeError(f"{type(self).__name__} has no further field {', '.join(named)}")
+
+    def replaced(self, **changes: Any) -> Self:
+        """A copy with other values in some fields."""
+        return type(self)(**{name: getattr(self, name) for name in self.FIELDS} | changes)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.FIELDS)
+        return f"{type(self).__name__}({fields})"
