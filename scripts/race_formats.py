@@ -10,6 +10,7 @@ from the store to its result, where the yardstick starts from a finished Arrow t
 import argparse
 import bz2
 import csv
+import gc
 import gzip
 import json
 import lzma
@@ -37,7 +38,7 @@ from race_python import Baskets, baskets_of, in_form, listed
 from workloads import add_data_option, dataset, workbench
 
 SIZES = {"small": "T10I4D5kN200", "large": "T10I4D300kN200"}
-SLOW_FORMAT_BASKETS = 20_000  # the most that go into a workbook or an ARFF file
+SLOW_FORMAT_BASKETS = 10_000  # the most that go into a workbook or an ARFF file
 SUPPORT = "5%"
 EXPORTS = {"small": (2900, 3000), "large": (1400, 2000)}  # chess's counts for itemsets and for rules
 REPEAT_FOR_SECONDS = 0.3
@@ -154,6 +155,7 @@ def readers(size: str, data: Path, folder: Path) -> Iterator[Heat]:
         [f"{PRODUCTS[int(item) % len(PRODUCTS)]} no. {item}" for item in basket]
         for basket in baskets_of(SIZES[size], data)
     ]
+    gc.freeze()  # or each side's objects would set off searches through these
     for group in (basket_files, order_lines, one_hot, slow_formats):
         yield from group(baskets, folder)
 
@@ -194,7 +196,7 @@ def race(part: str, only: list[str], data: Path, folder: Path) -> None:
     rows: dict[str, list[str]] = {}
     for size in SIZES:
         for heat in PARTS[part](size, data, folder):
-            if all(word in heat.name for word in only):
+            if not only or any(word in heat.name for word in only):
                 ours, theirs = best_time(heat.ours), best_time(heat.theirs)
                 row = rows.setdefault(heat.name, [heat.name, heat.yardstick])
                 row += [f"{1e3 * ours:,.1f}", f"{1e3 * theirs:,.1f} ({theirs / ours:.1f}x)"]
@@ -207,7 +209,7 @@ def race(part: str, only: list[str], data: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", default=list(PARTS))
-    parser.add_argument("--only", nargs="+", default=[], metavar="WORD", help="rows that have these words")
+    parser.add_argument("--only", nargs="+", default=[], metavar="WORD", help="rows that have one of these words")
     add_data_option(parser)
     arguments = parser.parse_args()
     with workbench(arguments.data) as folder:

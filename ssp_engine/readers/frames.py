@@ -1,5 +1,6 @@
 """pandas and polars data frames, a slice of the wanted columns at a time."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ from ssp_engine.readers.rows import (
 )
 from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS
 
+_INTEGER_TYPE = re.compile(r"u?int\d+(\[pyarrow\])?", re.IGNORECASE)
 _LIST_CELLS = 32  # what a list is taken to hold, in sizing slices
 # A slice that is factored has this many cells, or more if the budget is ample, as each has its fixed costs.
 _FACTORED_CELLS = 2 * BATCH_CELLS
@@ -55,6 +57,16 @@ class _Frame:
             name.startswith(("bool", "int8", "int16", "int32", "int64", "uint", "float")) for name in names
         )
 
+    def suits_arrow(self, columns: list[int]) -> bool:
+        """Whether Arrow holds some of these pandas columns as text, and the others are integers."""
+        kinds = list(self.frame.dtypes)
+        others = [
+            kind
+            for kind in map(kinds.__getitem__, columns)
+            if kind.type is not str or getattr(kind, "storage", None) != "pyarrow"
+        ]
+        return len(others) < len(columns) and all(_INTEGER_TYPE.fullmatch(str(kind)) for kind in others)
+
     def marks(self, part: Any) -> Any:
         """A one-hot slice as a matrix, in which missing values are NaN or 0."""
         if not self.is_pandas:
@@ -85,12 +97,16 @@ def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
             from ssp_engine.readers.matrices import marked_chunks
 
             names = [shape.names[index] for index in columns]
-            yield from marked_chunks(lambda rows: frame.marks(frame.part(rows, columns)), len(source), names)
+            yield from marked_chunks(
+                lambda rows: frame.marks(frame.part(rows, columns)), len(source), names, context
+            )
             return
-    if frame.is_pandas and not projection.has_lists and len(columns) <= _LIST_CELLS:
-        yield from _factored_chunks(frame, projection, context)
-    else:
+    if not frame.is_pandas or projection.has_lists or len(columns) > _LIST_CELLS:
         yield from _plain_chunks(frame, range(len(source)), projection, context)
+    elif frame.suits_arrow(columns):
+        yield from _arrow_chunks(frame, projection, context)
+    else:
+        yield from _factored_chunks(frame, projection, context)
 
 
 def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: Context) -> Iterator[Chunk]:
@@ -104,8 +120,26 @@ def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: C
         yield from text.chunks(zip(*values, strict=True), lambda done: done / len(frame.frame))
 
 
+def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
+    import pyarrow
+
+    from ssp_engine.readers.arrow_text import batch_rows, joined
+
+    total = len(frame.frame)
+    arrays = {index: frame.frame.iloc[:, index].array for index in projection.columns}
+    step = batch_rows(total, sum(array.nbytes for array in arrays.values()), len(arrays))
+    for start in range(0, total, step):
+        done = min(total, start + step)
+        parts = {index: pyarrow.array(array[start:done]) for index, array in arrays.items()}
+        for part in map(parts.__getitem__, projection.item_columns):
+            if part.null_count < len(part):
+                note_item_types(context, [int if pyarrow.types.is_integer(part.type) else str])
+        text, size = joined(list(parts.values()))
+        yield Chunk(text, 0, size, projection.plan, ORIGIN, start + 1, done, done / total)
+
+
 def _factored_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
-    from ssp_engine.readers.factors import FactoredRows, factor_of
+    from ssp_engine.readers.factors import factor_of, factored_rows
 
     memory, total = context.resources.memory, len(frame.frame)
     slices = max(1, min(_MOST_FACTORED_SLICES, memory.available // _AMPLE_MEMORY))
@@ -116,12 +150,12 @@ def _factored_chunks(frame: _Frame, projection: Projection, context: Context) ->
         rows = range(done, min(done + step, total))
         factors = {index: factor_of(array[rows.start : rows.stop]) for index, array in arrays.items()}
         try:
-            factored = FactoredRows(list(factors.values()))
+            factored = factored_rows(list(factors.values()))
         except (UnfitValue, parse.Fault):
             yield from _plain_chunks(frame, rows, projection, context)  # which finds the row to blame
             continue
         for index in projection.item_columns:
             note_item_types(context, item_types(factors[index].values))
-        for text, size, count in factored.texts(0, len(rows)):
+        for text, size, count in factored:
             first, done = done + 1, done + count
             yield Chunk(text, 0, size, projection.plan, ORIGIN, first, done, done / total)

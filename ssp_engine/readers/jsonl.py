@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from ssp_engine.errors import InputError
@@ -49,20 +51,25 @@ def jsonl_chunks(stream: Stream, context: Context, position: Any) -> Iterator[Ch
 
 def _runs(block: Block, origin: str, skipped: int) -> Iterator[tuple[int, list[Any]]]:
     """The values of each run of lines that are not blank, with the number of its first line."""
-    values: list[Any] = []
-    number = block.first_line
-    for number, line in enumerate(block.text[: block.size].splitlines(), block.first_line):
-        text = line.decode().strip()
-        if text and number > skipped:
-            values.append(_decode(text, origin, number))
-        elif values:
-            yield number - len(values), values
-            values = []
-    if values:
-        yield number + 1 - len(values), values
+    lines = list(map(str.strip, map(bytes.decode, bytes(block.text[: block.size]).splitlines())))
+    number = max(block.first_line, skipped + 1)
+    for is_filled, group in groupby(lines[number - block.first_line :], bool):
+        run = list(group)
+        if is_filled:
+            yield number, _decode_all(run, origin, number)
+        number += len(run)
+
+
+def _decode_all(lines: list[str], origin: str, first: int) -> list[Any]:
+    with suppress(ValueError, RecursionError):
+        values, ends = zip(*map(_DECODER.raw_decode, lines), strict=True)
+        if sum(ends) == sum(map(len, lines)):
+            return list(values)
+    return [_decode(line, origin, number) for number, line in enumerate(lines, first)]
 
 
 def _decode(text: str, origin: str, number: int) -> Any:
+    """Slower, but it says what is wrong."""
     try:
         value, end = _DECODER.raw_decode(text)
         if end < len(text):

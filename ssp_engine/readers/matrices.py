@@ -7,10 +7,11 @@ from typing import Any
 from ssp_engine.errors import InputError, UsageError
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.options import InputOptions
-from ssp_engine.readers.plan import Chunk, Plan
+from ssp_engine.readers.plan import CELL_END, ROW_END, Chunk, Plan
 from ssp_engine.readers.rows import BATCH_BYTES, BATCH_CELLS, ORIGIN, RowText, note_item_types
 
 _PLAN = Plan(keeps_empty_rows=True)
+_NAME_BYTES = 160  # two texts of a usual name, with their slots and ends
 _DENSE_CELLS = 8 * BATCH_CELLS
 
 
@@ -35,7 +36,7 @@ def matrix_chunks(matrix: Any, context: Context) -> Iterator[Chunk]:
     note_item_types(context, [int])
     context.space.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
     if not hasattr(matrix, "tocsr"):
-        return marked_chunks(matrix.__getitem__, len(matrix), range(matrix.shape[1]))
+        return marked_chunks(matrix.__getitem__, len(matrix), range(matrix.shape[1]), context)
     if matrix.format != "csr":
         size = 2 * (matrix.nnz * (8 + matrix.dtype.itemsize) + 8 * matrix.shape[0])
         context.space.enter_context(
@@ -44,25 +45,42 @@ def matrix_chunks(matrix: Any, context: Context) -> Iterator[Chunk]:
     return RowText(ORIGIN, _PLAN).chunks(_sparse_baskets(matrix.tocsr()), lambda done: done / matrix.shape[0])
 
 
-def marked_chunks(slice_of: Callable[[slice], Any], count: int, names: Sequence[object]) -> Iterator[Chunk]:
+def marked_chunks(
+    slice_of: Callable[[slice], Any], count: int, names: Sequence[object], context: Context
+) -> Iterator[Chunk]:
     """`slice_of` gives some of the `count` rows, as a dense matrix with a column for each name."""
     import numpy
 
-    items = numpy.array(names, dtype=object)
-    step = max(1, _DENSE_CELLS // max(1, len(names)))
+    from ssp_engine.readers.factors import ValueTexts
 
-    def baskets() -> Iterator[list[object]]:
-        # Slicing a frame costs by the column, so a wide one is sliced less often than it is converted.
-        for start in range(0, count, 8 * step):
-            marks = numpy.asarray(slice_of(slice(start, start + 8 * step)))
-            present = marks if marks.dtype == bool else marks > 0
-            # A few marks in many cells are found fastest all at once, and many must be taken in parts.
-            part = len(present) if numpy.count_nonzero(present) <= _DENSE_CELLS // 2 else step
-            for first in range(0, len(present), part):
-                columns, ends = _marks_by_row(present[first : first + part])
-                yield from _cut(items[columns].tolist(), [0, *ends.tolist()])
+    context.space.enter_context(
+        context.resources.memory.reserve(_NAME_BYTES * len(names), "the columns' names")
+    )
+    # A row's last name has the row's end after it, and an empty row is that alone.
+    texts = ValueTexts([(names, CELL_END), (names, ROW_END), ([None], ROW_END)])
+    done = 0
+    for columns, ends in _marks(slice_of, count, len(names)):
+        is_empty = numpy.diff(ends, prepend=0) == 0
+        columns[ends[~is_empty] - 1] += len(names)
+        numbers = numpy.insert(columns.astype("u4"), ends[is_empty], 2 * len(names))
+        for text, size, rows in texts.rows(numbers, numpy.append(0, ends + is_empty.cumsum())):
+            first, done = done + 1, done + rows
+            yield Chunk(text, 0, size, _PLAN, ORIGIN, first, done, done / count)
 
-    return RowText(ORIGIN, _PLAN).chunks(baskets(), lambda done: done / count)
+
+def _marks(slice_of: Callable[[slice], Any], count: int, width: int) -> Iterator[tuple[Any, Any]]:
+    """What `_marks_by_row` gives, for some rows at a time."""
+    import numpy
+
+    step = max(1, _DENSE_CELLS // max(1, width))
+    # Slicing a frame costs by the column, so a wide one is sliced less often than it is converted.
+    for start in range(0, count, 8 * step):
+        marks = numpy.asarray(slice_of(slice(start, start + 8 * step)))
+        present = marks if marks.dtype == bool else marks > 0
+        # A few marks in many cells are found fastest all at once, and many must be taken in parts.
+        part = len(present) if numpy.count_nonzero(present) <= _DENSE_CELLS // 2 else step
+        for first in range(0, len(present), part):
+            yield _marks_by_row(present[first : first + part])
 
 
 def _marks_by_row(present: Any) -> tuple[Any, Any]:

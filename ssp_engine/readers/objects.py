@@ -29,10 +29,10 @@ _ROWS_PER_THREAD = 20_000
 def threads_for(source: Any) -> int:
     """One writes text, which needs the GIL, while another codes it. A cursor may insist on its own thread."""
     if isinstance(source, list | tuple):
-        is_plain = bool(source) and isinstance(source[0], list | tuple | set | frozenset)
-    else:
-        is_plain = hasattr(source, "iloc")
-    return 2 if is_plain and len(source) >= _ROWS_PER_THREAD else 1
+        rows = len(source) if source and isinstance(source[0], list | tuple | set | frozenset) else 0
+    else:  # a frame, a table or a matrix
+        rows, *_ = getattr(source, "shape", None) or [0]
+    return 2 if isinstance(rows, int) and rows >= _ROWS_PER_THREAD else 1
 
 
 def object_chunks(source: Any, context: Context) -> Iterator[Chunk]:

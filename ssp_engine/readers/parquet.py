@@ -5,7 +5,8 @@ from typing import Any
 
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
-from ssp_engine.readers.arrow import ArrowTable, batch_rows, system_allocator
+from ssp_engine.readers.arrow import ArrowTable
+from ssp_engine.readers.arrow_text import batch_rows, system_allocator
 from ssp_engine.readers.context import PARQUET, Context, blaming
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.rows import BATCH_BYTES
@@ -29,7 +30,7 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
             raise InputError(
                 f"{stream.origin} has two columns of one name. Write it again with distinct names."
             )
-        table = ArrowTable(stream.origin, file.schema_arrow, _sample(file, booked), context)
+        table = ArrowTable(stream.origin, file.schema_arrow, _sample(file, booked), context, composes=True)
         context.announce(stream.origin, f"Parquet: {table.shape.description}")
         names = [file.schema_arrow.names[index] for index in table.projection.columns]
         done = 0

@@ -34,6 +34,7 @@ BATCH_BYTES = 4 * MIB  # what they take, with a sample of them
 
 Cell = str | int | None
 _PLAIN_TYPES = {str, int}
+_SCALAR_TYPES = {*_PLAIN_TYPES, bool, float, type(None)}  # known at a glance to hold no other values
 
 
 class UnfitValue(Exception):
@@ -52,10 +53,10 @@ def plain(value: Any) -> Cell:
     """A value as text or an int, or None if it is missing. Whole floats are ints that had to hold a NaN."""
     if type(value) is str or type(value) is int:
         return value
+    if type(value) is bool or type(value).__name__ in ("bool", "bool_"):
+        return "true" if value else "false"
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
-    if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):
-        return "true" if value else "false"
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, bytes):
@@ -80,7 +81,7 @@ def text_of(value: Any) -> str:
     """For a sample."""
     if type(value) in _PLAIN_TYPES:
         return str(value).strip()
-    if _is_nested(value):
+    if type(value) not in _SCALAR_TYPES and _is_nested(value):
         return f"{value!s:.100}"
     cell = plain(value)
     return "" if cell is None else str(cell).strip()
@@ -126,7 +127,7 @@ def sample_of(origin: str, rows: Sequence[Sequence[Any]], names: Row | None = No
         index
         for row in rows
         for index, value in enumerate(row)
-        if type(value) not in _PLAIN_TYPES and is_list(value)
+        if type(value) not in _SCALAR_TYPES and is_list(value)
     )
     return Sample(origin, [list(map(text_of, row)) for row in rows], names, lists)
 

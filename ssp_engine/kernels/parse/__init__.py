@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ssp_engine.kernels.parse.cells import split_rows as split_rows
     from ssp_engine.kernels.parse.cells import survey as survey
     from ssp_engine.kernels.parse.cells import whole_rows as whole_rows
+    from ssp_engine.kernels.parse.columns import join_columns as join_columns
     from ssp_engine.kernels.parse.dictionary import Dictionary as Dictionary
     from ssp_engine.kernels.parse.grouping import Grouper as Grouper
     from ssp_engine.kernels.parse.grouping import PartTooLarge as PartTooLarge

@@ -1,0 +1,115 @@
+"""Arrow's columns as rows of text. Arrow casts them and a kernel joins them, so no cell meets Python."""
+
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import Any
+from unicodedata import is_normalized, normalize
+
+from ssp_engine.kernels import parse
+from ssp_engine.readers.plan import CHUNK_BYTES
+
+_BATCH_CELLS = 32_768
+
+
+def batch_rows(rows: int, size: int, columns: int) -> int:
+    """How many rows to convert at a time, given the bytes that `rows` of them take."""
+    return max(1, min(_BATCH_CELLS // max(1, min(columns, 64)), 2 * CHUNK_BYTES * rows // max(1, size)))
+
+
+@contextmanager
+def system_allocator() -> Iterator[None]:
+    """Arrow's own allocator keeps tens of MiB that it has freed, and not every call can be given another."""
+    import pyarrow
+
+    usual = pyarrow.default_memory_pool()
+    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
+    try:
+        yield
+    finally:
+        pyarrow.set_memory_pool(usual)
+        usual.release_unused()
+
+
+def is_list(kind: Any) -> bool:
+    return hasattr(kind, "value_field")
+
+
+def value_type(kind: Any) -> Any:
+    while hasattr(kind, "value_type"):
+        kind = kind.value_type
+    return kind
+
+
+def is_named_by_arrow(kind: Any) -> bool:
+    """Whether a cast gives the text that Python's values would."""
+    from pyarrow import types
+
+    if is_list(kind) and (is_list(kind.value_type) or "view" in type(kind).__name__.lower()):
+        return False
+    kind = value_type(kind)
+    tests = [types.is_string, types.is_large_string, types.is_string_view, types.is_integer, types.is_boolean]
+    tests += [types.is_float32, types.is_float64, types.is_date, types.is_timestamp, types.is_null]
+    return any(test(kind) for test in tests)
+
+
+def joined(columns: list[Any], *, composes: bool = False) -> tuple[bytearray, int]:
+    """The rows' text and its size. `composes` brings it to Unicode's composed form, as for every file."""
+    with system_allocator():
+        texts = [_as_text(column, composes) for column in columns]
+    text, size = parse.join_columns(texts, len(columns[0]))
+    return text, size
+
+
+def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview | None]:
+    """A column as `parse.join_columns` takes it. What is missing is empty."""
+    import pyarrow.compute
+
+    if isinstance(column, pyarrow.ChunkedArray):
+        column = column.combine_chunks()
+    if not is_list(column.type):
+        return *_text_of(column, composes), None
+    # A copy of a slice has only that slice's values.
+    lists = pyarrow.concat_arrays([column]).cast(pyarrow.large_list(column.type.value_type))
+    if lists.null_count:  # a missing list may span values, and taking the rows drops those
+        lists = lists.take(pyarrow.compute.indices_nonzero(pyarrow.nulls(len(lists)).is_null()))
+    return *_text_of(lists.values, composes), _offsets_of(lists)
+
+
+def _text_of(values: Any, composes: bool) -> tuple[Any, memoryview]:
+    import pyarrow
+    from pyarrow import compute
+
+    if pyarrow.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pyarrow.types.is_floating(values.type):
+        values = compute.if_else(compute.is_nan(values), pyarrow.nulls(len(values), values.type), values)
+    texts = compute.cast(values, pyarrow.large_string())
+    if texts.null_count:
+        texts = compute.coalesce(texts, _large_strings([""])[0])
+    ends, content = _offsets_of(texts), memoryview(texts.buffers()[2] or b"")
+    if (used := bytes(content[ends[0] : ends[-1]])).isascii():
+        return content, ends
+    texts.validate(full=True)
+    if composes and not is_normalized("NFC", used.decode()):
+        texts = _large_strings([normalize("NFC", text) for text in texts.to_pylist()])
+    return memoryview(texts.buffers()[2]), _offsets_of(texts)
+
+
+def _offsets_of(large: Any) -> memoryview:
+    """Of an array of large strings or large lists."""
+    if not len(large):
+        return memoryview(array("q", [0]))
+    return memoryview(large.buffers()[1]).cast("B")[8 * large.offset :][: 8 * (len(large) + 1)].cast("q")
+
+
+def _large_strings(texts: list[str]) -> Any:
+    """Made from buffers, since `pyarrow.array` imports pandas wherever that is installed."""
+    import pyarrow
+
+    encoded = [text.encode() for text in texts]
+    buffers = array("q", accumulate(map(len, encoded), initial=0)), b"".join(encoded)
+    return pyarrow.Array.from_buffers(
+        pyarrow.large_string(), len(texts), [None, *map(pyarrow.py_buffer, buffers)]
+    )
