@@ -209,7 +209,9 @@ def race(part: str, only: list[str], data: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", default=list(PARTS))
-    parser.add_argument("--only", nargs="+", default=[], metavar="WORD", help="rows that have one of these words")
+    parser.add_argument(
+        "--only", nargs="+", default=[], metavar="WORD", help="rows that have one of these words"
+    )
     add_data_option(parser)
     arguments = parser.parse_args()
     with workbench(arguments.data) as folder:

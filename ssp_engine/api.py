@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssp_engine.memory import MemoryManager
 from ssp_engine.memory_options import MemoryOptions
-from ssp_engine.store import Store
+from ssp_engine.store import Store, TemporaryStore
 
 if TYPE_CHECKING:
     from ssp_engine.planning.plan import Plan
@@ -41,24 +40,27 @@ def mine(
     from ssp_engine.run.options import Request
     from ssp_engine.run.progress import Reporter, reporter_for
     from ssp_engine.run.summary import conclude
-    from ssp_engine.run.temporary import TemporaryStore
+    from ssp_engine.run.temporary import TemporaryFolder
 
     callback = progress if callable(progress) else None
     style = None if callback or not progress else "auto" if progress is True else progress
     request = Request.from_keywords({**options, "output": output, "progress": style})
     reporter = Reporter(callback) if callback else reporter_for(request.run.progress, quiet=request.run.quiet)
     run = Run(source, request, _manager(memory), reporter)
-    with ExitStack() as on_failure:
-        if request.run.output is None:
-            temporary = on_failure.enter_context(closing(TemporaryStore(request.run.scratch)))
-            finished, on_close = run.mine_temporary(temporary.folder), temporary.close
-        else:
-            finished, on_close = run.mine(), None
-        if reporter.is_heard:
-            conclude(finished, reporter)
-        store = Store(finished.folder, MemoryManager(run.memory.budget), on_close, finished.manifest)
-        on_failure.pop_all()
-    return store
+    if request.run.output is not None:
+        finished = run.mine()
+        conclude(finished, reporter)
+        return Store(finished.folder, MemoryManager(run.memory.budget), manifest=finished.manifest)
+    temporary = TemporaryFolder(request.run.scratch)
+    try:
+        finished = run.mine_temporary(temporary.folder)
+        conclude(finished, reporter)
+        return TemporaryStore(
+            finished.folder, MemoryManager(run.memory.budget), temporary.close, finished.manifest
+        )
+    except BaseException:
+        temporary.close()
+        raise
 
 
 def plan(

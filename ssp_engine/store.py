@@ -12,7 +12,7 @@ from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
 from ssp_engine.analysis.verify import Verified, verify
 from ssp_engine.cfp_tree.catalogue import Item
-from ssp_engine.cfp_tree.manifest import Manifest
+from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import StoreError
 from ssp_engine.memory import MemoryManager
@@ -43,15 +43,19 @@ class Store:
         on_close: Callable[[], object] | None = None,
         manifest: Manifest | None = None,
     ) -> None:
-        self.path = folder
+        self._folder = folder
         self._tree: StoredTree | None = StoredTree(folder, memory, manifest or finished_manifest(folder))
         self._manifest = self._tree.manifest
-        self._info = info_of(self._manifest, folder)
         self._on_close = on_close
+
+    @property
+    def path(self) -> Path:
+        """Its folder."""
+        return self._folder
 
     def info(self) -> dict[str, Any]:
         """What `ssp info --json` prints."""
-        return deepcopy(self._info)
+        return deepcopy(info_of(self._manifest))
 
     def count(self, items: Items) -> int | None:
         """The baskets that hold all the items. None below the mined threshold or past the mined length."""
@@ -161,7 +165,9 @@ class Store:
     @property
     def tree(self) -> StoredTree:
         if self._tree is None:
-            raise StoreError(f"The store {self.path} is closed. Use it and its results before it is closed.")
+            raise StoreError(
+                f"The store {self._folder} is closed. Use it and its results before it is closed."
+            )
         return self._tree
 
     @property
@@ -190,10 +196,20 @@ class Store:
     def __repr__(self) -> str:
         manifest = self._manifest
         return (
-            f"<{'closed ' * (self._tree is None)}Store {str(self.path)!r}: "
+            f"<{'closed ' * (self._tree is None)}Store {str(self._folder)!r}: "
             f"{int(manifest.closed_itemsets):,} {ItemsetOptions().kind_in(manifest)} itemsets of "
             f"{manifest.transactions:,} baskets, min_count={manifest.min_count}>"
         )
+
+
+class TemporaryStore(Store):
+    """Its manifest is written only for somebody who asks where it is, and so may open it again."""
+
+    @property
+    def path(self) -> Path:
+        if not (self.closed or (self._folder / MANIFEST_NAME).exists()):
+            self._manifest.write(self._folder, durable=False)
+        return self._folder
 
 
 def _listed(items: Items) -> Iterable[Item]:

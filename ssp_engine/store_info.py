@@ -1,25 +1,23 @@
 """The facts about a store that `ssp info` and `Store.info` give."""
 
-from pathlib import Path
 from typing import Any
 
-from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
+from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_storage.pages import PAGE_SIZE
 
 FROM_MANIFEST = ("transactions", "items", "frequent_items", "min_count", "max_len", "maximal")
-TIMELINE_KEY = (
-    "timeline"  # the memory over time, among the manifest's figures of the run. The report draws it
-)
+# The memory over time, among the manifest's figures of the run. The report draws it.
+TIMELINE_KEY = "timeline"
 
 
-def info_of(manifest: Manifest, folder: Path) -> dict[str, Any]:
+def info_of(manifest: Manifest) -> dict[str, Any]:
     itemsets = int(manifest.closed_itemsets)
     return {
         "complete": True,
         **{name: getattr(manifest, name) for name in FROM_MANIFEST},
         "closed_itemsets": None if manifest.maximal else itemsets,
         "maximal_itemsets": itemsets if manifest.maximal else None,
-        "store_bytes": manifest.pages * PAGE_SIZE + (folder / MANIFEST_NAME).stat().st_size,
+        "store_bytes": manifest.pages * PAGE_SIZE + manifest.size,
         "run": {name: figure for name, figure in manifest.run.items() if name != TIMELINE_KEY},
     }
 

@@ -25,15 +25,17 @@ class Struct:
         cls.FIELDS = tuple(dict.fromkeys([*cls.FIELDS, *cls.__annotations__]))
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        vars(self).update(zip(self.FIELDS[: len(values)], values, strict=True))
-        for name in self.FIELDS[len(values) :]:
-            if name in named:
-                value = named.pop(name)
-            elif isinstance(value := getattr(type(self), name), Field):
+        kind, given = type(self), dict(zip(self.FIELDS, values, strict=False), **named)
+        if len(given) < len(values) + len(named) or given.keys() - self.FIELDS:
+            raise TypeError(f"{kind.__name__} takes each of {self.FIELDS} once, and nothing else")
+        for name in self.FIELDS:
+            if name in given:
+                value = given[name]
+            elif (value := getattr(kind, name, self)) is self:
+                raise TypeError(f"{kind.__name__} needs its {name}")
+            elif type(value) is Field:
                 value = value.default_factory()
             setattr(self, name, value)
-        if named:
-            raise TypeError(f"{type(self).__name__} has no further field {', '.join(named)}")
 
     def replaced(self, **changes: Any) -> Self:
         """A copy with other values in some fields."""

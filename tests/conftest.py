@@ -69,3 +69,9 @@ def interpreted(monkeypatch):
     )
     yield
     del cython_emulator.PointerType.stored[1:]
+
+
+@pytest.fixture(params=["compiled", "interpreted"])
+def either_kernel(request):
+    if request.param == "interpreted":
+        request.getfixturevalue("interpreted")

@@ -188,7 +188,7 @@ def as_long_long(number, overflow):
 
 def as_utf8(text, size):
     size[0] = len(text.encode())
-    return get_buffer(memoryview(text.encode())).buf
+    return get_buffer(memoryview(text.encode() + bytes(8 - size[0] % 8))).buf
 
 
 def memmove(target, source, size):

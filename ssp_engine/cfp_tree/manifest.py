@@ -1,11 +1,12 @@
 """The manifest: the one small file that makes a folder a finished store. See docs/store-format.md."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from ssp_engine.errors import StoreError
 from ssp_engine.structs import Struct, field
-from ssp_storage.sealed import read_document, write_document
+from ssp_storage.sealed import read_document, sealed, write_document
 
 FORMAT_VERSION = 2  # format 1 is the same, less `maximal`
 MANIFEST_NAME = "manifest"
@@ -30,8 +31,16 @@ class Manifest(Struct):
     reading: dict[str, Any] = field(default_factory=dict)  # the readers' summary
     run: dict[str, Any] = field(default_factory=dict)
 
+    def _document(self) -> dict[str, Any]:
+        return {"format": FORMAT_VERSION, **{name: getattr(self, name) for name in self.FIELDS}}
+
+    @cached_property
+    def size(self) -> int:
+        """The bytes of its file."""
+        return sum(map(len, sealed(self._document())))
+
     def write(self, folder: Path, *, durable: bool = True) -> None:
-        write_document(folder / MANIFEST_NAME, {"format": FORMAT_VERSION, **vars(self)}, durable=durable)
+        write_document(folder / MANIFEST_NAME, self._document(), durable=durable)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -42,4 +51,6 @@ class Manifest(Struct):
                 f"{folder} has store format {version}, and this ssp-engine reads up to "
                 f"{FORMAT_VERSION}. Upgrade ssp-engine."
             )
-        return cls(**document)
+        manifest = cls(**document)
+        manifest.size = (folder / MANIFEST_NAME).stat().st_size
+        return manifest

@@ -24,6 +24,9 @@ PRESSURE_FLOOR = 64 * MIB
 # Pressure never takes the working room below this, so that a run always goes on.
 PRESSURE_MIN_ROOM = 48 * MIB
 HUGE_PAGE = 2 * MIB
+MADV_POPULATE_WRITE = 23  # Linux's, which the mmap module does not name
+# A smaller buffer comes from the heap, since a mapping would cost more than all the work in it.
+SMALLEST_MAPPING = 96 * KIB
 # Before a buffer of this size goes, the resident size is measured, so that no peak is missed.
 NOTICEABLE = 512 * KIB
 # A measurement stands for this long, in which what nobody reserved grows by less than the margin.
@@ -86,7 +89,7 @@ class MemoryManager:
         return reservation
 
     def allocate(self, size: int, purpose: str) -> "Buffer":
-        """Zeroed memory that goes back to the system when it is released."""
+        """Zeroed memory. Unless it is small, it goes back to the system when it is released."""
         return Buffer(self, size, purpose)
 
     def import_library(self, name: str, floor: int, purpose: str) -> ModuleType:
@@ -210,8 +213,12 @@ class Buffer(Reservation):
     def __init__(self, manager: MemoryManager, size: int, purpose: str) -> None:
         super().__init__(manager, purpose)
         self.grow(in_whole_pages(size or 1))
+        self._mapping: mmap.mmap | None = None
+        if self.size < SMALLEST_MAPPING:
+            self.view = memoryview(bytearray(self.size))[:size]
+            return
         try:
-            self._mapping: mmap.mmap | None = mmap.mmap(-1, self.size, flags=mmap.MAP_PRIVATE)
+            self._mapping = mmap.mmap(-1, self.size, flags=mmap.MAP_PRIVATE)
         except OSError as error:
             super().release()
             raise MemoryBudgetError(
@@ -225,7 +232,8 @@ class Buffer(Reservation):
 
         The new one is no larger if a slice of the old is still around, or the system cannot do it.
         """
-        assert self._mapping is not None
+        if self._mapping is None:
+            return
         self.grow(in_whole_pages(size or 1) - self.size)
         old_size = len(self.view)
         try:
@@ -235,6 +243,12 @@ class Buffer(Reservation):
             self.grow(len(self._mapping) - self.size)
             size = old_size
         self.view = _view_of(self._mapping, size)
+
+    def prepare(self, size: int) -> None:
+        """For the first bytes, which are about to be filled: one call costs less than a fault for each page."""
+        if self._mapping is not None and self.size < HUGE_PAGE and sys.platform == "linux":
+            with suppress(OSError):  # before Linux 5.14
+                self._mapping.madvise(MADV_POPULATE_WRITE, 0, size)
 
     def shrink(self, size: int) -> None:
         """Gives back what lies beyond `size`, which must not be touched again."""
@@ -247,10 +261,10 @@ class Buffer(Reservation):
             self.grow(kept - self.size)
 
     def release(self) -> None:
-        if self._mapping is not None:
-            if self.size >= NOTICEABLE:
-                self._manager.reconcile()
-            mapping, self._mapping, self.view = self._mapping, None, _NO_BYTES
+        if self.size >= NOTICEABLE:
+            self._manager.reconcile()
+        mapping, self._mapping, self.view = self._mapping, None, _NO_BYTES
+        if mapping is not None:
             try:
                 mapping.close()
             except BufferError:  # a view that is still around keeps the addresses, but not the pages

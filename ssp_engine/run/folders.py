@@ -1,4 +1,4 @@
-"""The folders that a run writes in: locking one, clearing one, and explaining one that takes no files."""
+"""The folders that a run writes in: locking one, emptying one, and explaining one that takes no files."""
 
 import fcntl
 import os
@@ -24,11 +24,11 @@ def try_lock(folder: Path) -> int | None:
     return descriptor
 
 
-def remove_all_but(folder: Path, kept: str) -> None:
+def empty(folder: Path, but: str | None = None) -> None:
     for entry in list(os.scandir(folder)):
         if entry.is_dir(follow_symlinks=False):
             shutil.rmtree(entry.path, ignore_errors=True)
-        elif entry.name != kept:
+        elif entry.name != but:
             os.unlink(entry.path)
 
 

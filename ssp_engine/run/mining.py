@@ -12,7 +12,7 @@ from ssp_engine.control import Control, Progress
 from ssp_engine.errors import DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
 from ssp_engine.memory import MIB, MemoryManager, machine
 from ssp_engine.resources import Resources
-from ssp_engine.run.folders import remove_all_but, writing_in
+from ssp_engine.run.folders import empty, writing_in
 from ssp_engine.run.foresight import foreseeing
 from ssp_engine.run.identity import Identity, difference, difference_from_finished, identity_of
 from ssp_engine.run.options import Request
@@ -64,14 +64,13 @@ class Run:
                 return Finished(place.folder, manifest, already=False)
 
     def mine_temporary(self, folder: Path) -> Finished:
-        """Into an empty folder that nobody else knows of. Nothing is kept for resuming."""
+        """Into an empty folder that nobody else knows of. It gets the page file, and no manifest."""
         with self._opened_input() as (baskets, identity):
             spared = min(MOST_SPARED, (self.memory.available - _least_memory(baskets)) // SPARED_PARTS)
             with self.memory.reserve(spared, "working files"):
                 disk = DiskBudget(self.request.run.max_disk, durable=False, spared=spared)
                 manifest = self._attempt(baskets, folder, Record(identity), self._resources(folder, disk))
-        remove_all_but(folder, manifest.page_file)
-        manifest.write(folder, durable=False)
+        empty(folder, but=manifest.page_file)
         return Finished(folder, manifest, already=False)
 
     @contextmanager

@@ -15,7 +15,7 @@ from ssp_engine.planning.plan import Plan
 from ssp_engine.planning.profile import profile_of
 from ssp_engine.resources import Resources
 from ssp_engine.run.progress import Reporter
-from ssp_engine.run.temporary import TemporaryStore
+from ssp_engine.run.temporary import TemporaryFolder
 from ssp_engine.run.watcher import usual_chores, watching
 from ssp_storage.disk import DiskBudget
 
@@ -39,7 +39,7 @@ class Planning:
     def plan(self, source: object) -> Plan:
         started = time.monotonic() - self.start_up_seconds
         with (
-            closing(TemporaryStore(self.options.scratch)) as temporary,
+            closing(TemporaryFolder(self.options.scratch)) as temporary,
             readers.open_input(source, self.input) as baskets,
         ):
             least = max(baskets.least_memory, search.LEAST_MEMORY)

@@ -11,8 +11,10 @@ from ssp_engine.store_info import info_of
 
 
 def conclude(finished: Finished, reporter: Reporter, *, suggest_commands: bool = False) -> None:
+    if not reporter.is_heard:
+        return
     folder, manifest, already = finished
-    info = info_of(manifest, folder)
+    info = info_of(manifest)
     if already:
         lines = [f"{folder} is finished already, from the same input and settings.", *_found(manifest)]
     else:

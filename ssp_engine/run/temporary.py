@@ -1,18 +1,18 @@
-"""The folder of a store that was given no name. It lasts until the store is closed."""
+"""A folder that is gone once it has served, even after a kill."""
 
 import os
-import shutil
 import tempfile
 import weakref
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from ssp_engine.run.folders import try_lock, writing_in
+from ssp_engine.run.folders import empty, try_lock, writing_in
 
 PREFIX = "ssp-temporary-"
 
 
-class TemporaryStore:
+class TemporaryFolder:
     """It is also removed when this object is collected, and as Python exits."""
 
     def __init__(self, home: Path | None) -> None:
@@ -22,10 +22,7 @@ class TemporaryStore:
                 home.mkdir(parents=True, exist_ok=True)
             self.folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=home))
         self._remove = weakref.finalize(self, _remove, self.folder, try_lock(self.folder), os.getpid())
-        with suppress(OSError):  # the home may be writable and yet not listable
-            for name in os.listdir(home):
-                if name.startswith(PREFIX) and name != self.folder.name:
-                    _remove_if_abandoned(home / name)
+        _sweep(home)
 
     def close(self) -> None:
         self._remove()
@@ -33,14 +30,25 @@ class TemporaryStore:
 
 def _remove(folder: Path, lock: int | None, owner: int) -> None:
     if os.getpid() == owner:  # a forked child leaves it to its parent
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            empty(folder)
+            folder.rmdir()
     if lock is not None:
         os.close(lock)
+
+
+@cache
+def _sweep(home: Path) -> None:
+    """Once for each process, as the home may have any number of files."""
+    with suppress(OSError):  # it may be writable and yet not listable
+        for name in os.listdir(home):
+            if name.startswith(PREFIX):
+                _remove_if_abandoned(home / name)
 
 
 def _remove_if_abandoned(folder: Path) -> None:
     """A folder is locked before it is written in, so one that has files and no lock lost its process."""
     with suppress(OSError):
-        is_ours = folder.lstat().st_uid == os.getuid()
+        is_ours = not folder.is_symlink() and folder.lstat().st_uid == os.getuid()
         if is_ours and os.listdir(folder) and (lock := try_lock(folder)) is not None:
             _remove(folder, lock, os.getpid())

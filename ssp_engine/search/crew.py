@@ -86,6 +86,7 @@ class Crew:
             if not self._free_buffers:
                 size = max(partition_size(self._stream(job)) for job in self._jobs)
                 buffer = self._context.resources.memory.allocate(size, "a conditional database")
+                buffer.prepare(self._jobs[0].source.load)
                 self._free_buffers.append(self._held[0].enter_context(buffer).view)
             view = self._free_buffers.pop()
         until.callback(self._free_buffers.append, view)

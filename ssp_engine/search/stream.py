@@ -98,7 +98,9 @@ class Stream:
     ) -> Generator["kernels.RowBuffer", None, None]:
         """Gives the buffer each time it is full, and at the end. It is emptied only if more rows follow."""
         resources = self.context.resources
-        with resources.memory.allocate(max(READ_BYTES, self._largest_block), "reading rows") as buffer:
+        size = min(self._size, max(READ_BYTES, self._largest_block))
+        with resources.memory.allocate(size, "reading rows") as buffer:
+            buffer.prepare(size)
             for part, batch in reads:
                 resources.control.check()
                 block = read_batch(part, batch, buffer.view)

@@ -37,11 +37,16 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
             os.close(folder)
 
 
+def sealed(document: dict[str, Any]) -> list[bytes]:
+    """The parts of a document's file."""
+    body: bytes = msgpack.packb(document)
+    return [MAGIC + zlib.crc32(body).to_bytes(4, "little"), body]
+
+
 def write_document(path: Path, document: dict[str, Any], *, durable: bool = False) -> None:
-    body = msgpack.packb(document)
+    parts = sealed(document)
     with replacing(path, durable=durable) as file:
-        file.write(MAGIC + zlib.crc32(body).to_bytes(4, "little"))
-        file.write(body)
+        file.writelines(parts)
 
 
 def read_document(path: Path) -> dict[str, Any]:

@@ -11,10 +11,8 @@ from ssp_engine.readers.plan import PADDING, Holdings, terms_of
 NONE = 0xFFFFFFFF
 
 
-@pytest.fixture(params=["compiled", "interpreted"])
-def space(request):
-    if request.param == "interpreted":
-        request.getfixturevalue("interpreted")
+@pytest.fixture
+def space(either_kernel):
     with Holdings(MemoryManager(), "a test") as space:
         yield space
 

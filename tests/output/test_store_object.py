@@ -116,5 +116,5 @@ def test_reprs_say_what_was_asked(talk):
 def test_the_keywords_that_editors_show_are_the_options_with_their_defaults(method, kind):
     parameters = inspect.signature(method).parameters
     others = {"self", "basket", "baskets", "measures"}
-    assert kind(**{name: each.default for name, each in parameters.items() if name not in others}) == kind()
+    assert not kind.among({name: each.default for name, each in parameters.items()}).given()
     assert set(parameters) - others == set(kind.FIELDS)

@@ -2,16 +2,9 @@ import unicodedata
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pytest
 from reading_harness import assert_holds, read
 
 from ssp_engine.readers.arrow_text import joined
-
-
-@pytest.fixture(params=["compiled", "interpreted"])
-def either(request):
-    if request.param == "interpreted":
-        request.getfixturevalue("interpreted")
 
 
 def rows_of(*columns):
@@ -19,7 +12,7 @@ def rows_of(*columns):
     return [row.split(b"\xfe") for row in bytes(text[:size]).split(b"\xff")[:-1]]
 
 
-def test_slices_of_columns_become_rows_with_missing_values_empty(either):
+def test_slices_of_columns_become_rows_with_missing_values_empty(either_kernel):
     ids = pa.array([0, 1, None, 3, 4])
     names = pa.array(["cut", "a long name " * 3, None, "", "last"]).dictionary_encode()
     lists = pa.array([["cut"], ["x", None, "y"], [], None, ["z"]])
@@ -31,13 +24,13 @@ def test_slices_of_columns_become_rows_with_missing_values_empty(either):
     ]
 
 
-def test_values_behind_a_missing_list_are_no_items(either):
+def test_values_behind_a_missing_list_are_no_items(either_kernel):
     offsets, missing = pa.array([0, 1, 3, 4], "int32"), pa.array([False, True, False])
     lists = pa.ListArray.from_arrays(offsets, pa.array(list("abcd")), mask=missing)
     assert rows_of(lists) == [[b"a"], [b""], [b"d"]]
 
 
-def test_lists_that_are_all_empty_make_empty_rows(either):
+def test_lists_that_are_all_empty_make_empty_rows(either_kernel):
     assert rows_of(pa.array([[], []], pa.list_(pa.string()))) == [[b""], [b""]]
 
 

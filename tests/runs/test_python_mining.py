@@ -14,6 +14,7 @@ from commands import closed
 import ssp_engine
 from oracle import TALK
 from ssp_engine.memory import MemoryManager
+from ssp_engine.run import mining
 
 
 def test_a_store_with_no_name_lasts_until_it_is_closed(tmp_path):
@@ -37,8 +38,31 @@ def test_a_killed_programs_temporary_store_is_removed_and_a_live_ones_is_not(tmp
     with ssp_engine.mine(TALK, min_count=3, scratch=tmp_path) as live:
         subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
         assert len(os.listdir(tmp_path)) == 2
-        ssp_engine.mine(TALK, min_count=3, scratch=tmp_path).close()
+        subprocess.run([sys.executable, "-c", program.replace("os._exit(0)", "")], cwd=tmp_path, check=True)
         assert os.listdir(tmp_path) == [live.path.name]
+
+
+def test_a_temporary_store_can_be_opened_by_its_path(tmp_path):
+    with ssp_engine.mine(TALK, min_count=3) as store, ssp_engine.open(store.path) as again:
+        assert again.info() == store.info()
+        assert store.info()["store_bytes"] == sum(file.stat().st_size for file in store.path.iterdir())
+        assert list(again.itemsets()) == list(store.itemsets())
+
+
+@pytest.mark.parametrize("spared", [0, 300_000, 1 << 30])
+def test_a_temporary_store_is_the_same_however_much_stays_in_memory(quest, monkeypatch, spared):
+    monkeypatch.setattr(mining, "MOST_SPARED", spared)
+    with ssp_engine.mine(quest.path, min_count=100) as store:
+        assert closed(store.path) == quest.closed
+        assert len(os.listdir(store.path)) == 2
+
+
+def test_a_link_that_is_named_like_a_temporary_store_is_not_followed(tmp_path):
+    (own := tmp_path / "own").mkdir()
+    (own / "notes").touch()
+    (tmp_path / "ssp-temporary-link").symlink_to(own)
+    ssp_engine.mine(TALK, min_count=3, scratch=tmp_path).close()
+    assert os.listdir(own) == ["notes"]
 
 
 def test_mining_prints_nothing_and_leaves_its_host_as_it_was(quest, capfd):

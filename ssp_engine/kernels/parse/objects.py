@@ -7,9 +7,10 @@ from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
     from ssp_engine.kernels.parse.names import CELL_END, NAME_END, PADDING, Fault
-    from ssp_engine.kernels.primitives import address_of, i64, p_u8, u64
+    from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u64, u64
 
 INTEGER_ROOM = cython.declare(cython.const[i64], 24)
+SHORT_TEXT = cython.declare(cython.const[i64], 24)  # three words, with the NUL after the text
 
 p_size = cython.typedef(cython.pointer[cython.Py_ssize_t])
 
@@ -116,7 +117,10 @@ class RowWriter:
         if size > self.max_row_bytes:
             self.refuse_row()
         self.make_room(size + 1)
-        memcpy(self.out + self.filled, start, size)
+        if size < SHORT_TEXT:
+            copy_short_text(cython.cast(p_u64, self.out + self.filled), cython.cast(p_u64, start), size >> 3)
+        else:
+            memcpy(self.out + self.filled, start, size)
         self.filled += size
         return size
 
@@ -155,3 +159,14 @@ class RowWriter:
     def grow(self, size: i64) -> cython.int:
         self.move_to(self.text + bytes(size + len(self.text) // 2))
         return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def copy_short_text(out: p_u64, words: p_u64, last: i64) -> cython.void:
+    """With no branch on its length. Python's UTF-8 starts on a word, so the word that ends it is readable."""
+    out[0] = words[0]
+    out[min(1, last)] = words[min(1, last)]
+    out[last] = words[last]

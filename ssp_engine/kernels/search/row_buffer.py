@@ -7,12 +7,17 @@ are sized by it.
 from collections.abc import Sized
 
 import cython
+from cython.cimports.libc.string import memset
 
 if not cython.compiled:
     from ssp_engine.kernels.arena import Arena
     from ssp_engine.kernels.packed_rows import PackedRow, packed_key, packed_row_at
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u16, p_u32, u32
     from ssp_engine.kernels.search.rows import ROW_HEADER, Rows, set_weight
+
+# Rows are listed by length, this many at a time, so that those of one key still lie near each other.
+SORTED_ROWS = cython.declare(cython.const[i64], 8192)
+LONGEST_SORTED = cython.declare(cython.const[i64], 126)
 
 
 @cython.cfunc
@@ -52,6 +57,8 @@ class RowBuffer:
     filled: i64
     size: i64
     load: i64
+    place_buffer: object
+    places: p_u32  # for each length, where its next row is listed
 
     def __init__(
         self, buffer: memoryview, capacity: i64, key_map: object, required: int | None, owned: bool
@@ -59,6 +66,8 @@ class RowBuffer:
         self.arena = Arena(buffer)
         self.cells = cython.cast(p_u32, self.arena.base)
         self.capacity = capacity
+        self.place_buffer = bytearray(4 * (LONGEST_SORTED + 2))
+        self.places = cython.cast(p_u32, address_of(self.place_buffer))
         self.owned = owned
         self.key_map_buffer = key_map
         self.key_map = cython.NULL if key_map is None else cython.cast(p_u32, address_of(key_map))
@@ -135,8 +144,34 @@ class RowBuffer:
         self.arena.trim(self.arena.base, 4 * self.filled)
         offsets: p_u32 = cython.cast(p_u32, self.arena.take(4 * self.size))
         offset: i64 = 0
-        index: i64
-        for index in range(self.size):
-            offsets[index] = offset
-            offset += ROW_HEADER + self.cells[offset]
+        first: i64 = 0
+        while first < self.size:
+            offset = self.list_by_length(offsets + first, min(SORTED_ROWS, self.size - first), offset)
+            first += SORTED_ROWS
         return Rows(self.cells, offsets, self.size, self.filled - ROW_HEADER * self.size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def list_by_length(self, offsets: p_u32, size: i64, start: i64) -> i64:
+        """Lists the `size` rows from the cell `start` on, and returns the cell after them.
+
+        A loop over a row then mostly ends where the last one did, which the processor foresees.
+        """
+        cells: p_u32 = self.cells
+        places: p_u32 = self.places
+        memset(places, 0, 4 * (LONGEST_SORTED + 2))
+        offset: i64 = start
+        index: i64
+        for index in range(size):
+            places[min(cells[offset], LONGEST_SORTED) + 1] += 1
+            offset += ROW_HEADER + cells[offset]
+        for index in range(LONGEST_SORTED):
+            places[index + 1] += places[index]
+        offset = start
+        for index in range(size):
+            place: p_u32 = places + min(cells[offset], LONGEST_SORTED)
+            offsets[place[0]] = offset
+            place[0] += 1
+            offset += ROW_HEADER + cells[offset]
+        return offset
