@@ -141,11 +141,8 @@ class Bench:
         return float(best.stdout), best.seconds, best.peak_mib
 
     def file_to_rules(self, name: str, count: int, confidence: int, *flags: object) -> tuple[float, float]:
-        store = self.race_store
-        return self.best(
-            [*SSP, "mine", self.input(name), "-o", store, "--min-count", count, "--quiet"],
-            [*SSP, "rules", store, "--min-confidence", f"{confidence}%", "-o", self.out, *flags],
-        )
+        thresholds = ["--min-count", count, "--min-confidence", f"{confidence}%"]
+        return self.best([*SSP, "rules", self.input(name), *thresholds, "-o", self.out, *flags])
 
     def lookups(self) -> None:
         rng = random.Random(0)
@@ -237,7 +234,7 @@ class Bench:
             return
         print("| data, count | rules | ssp, 17 measures | fpgrowth, 2 | ratio |\n|---|--:|--:|--:|--:|")
         for name in RULE_RACES:
-            (case,) = cases_named(f"rules:{name}")
+            case = cases_named(f"rules:{name}")[-1]
             ours, _ = self.file_to_rules(name, case.count, CONFIDENCE, "--format", "csv")
             rules, size = lines_in(self.out) - 1, self.out.stat().st_size
             theirs, _ = self.best([*command_of("fpgrowth", case, self.input(name), self.out)])
@@ -259,7 +256,7 @@ class Bench:
             print(
                 f"{name} at {count}, {confidence}%: {lines - 1:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
                 f"mlxtend {theirs:.1f} s and {their_peak:.0f} MiB: {theirs / ours:.0f}x. "
-                f"Our two commands {command_line:.2f} s, its process {their_process:.1f} s: "
+                f"Our command {command_line:.2f} s, its process {their_process:.1f} s: "
                 f"{their_process / command_line:.0f}x"
             )
 

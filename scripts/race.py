@@ -3,7 +3,7 @@
     python scripts/race.py [CASE...] [--heats heats.jsonl] [--record race.jsonl] [--one-thread]
 
 A case is WORK, WORK:DATA or WORK:DATA:COUNT, as in closed, maximal:chess or all:T10I4D100k:50. The work is
-closed, maximal, all or rules. For the last two ssp mines a store and then lists from it. The numbers of
+closed, maximal, all or rules. For the last two ssp lists straight from the input file. The numbers of
 results must agree. A peer is cut off once it has run longer than the best peer so far.
 """
 
@@ -11,7 +11,6 @@ import argparse
 import json
 import statistics
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from cases import WORKS, Case, cases_named
@@ -20,9 +19,9 @@ from measure import SSP, Measurement, measure
 from peers import CONFIDENCE, command_of, peers_for, results_in
 from workloads import add_data_option, dataset, mine, warm, workbench
 
-REPEAT_UNDER_SECONDS = 2  # longer runs vary too little to be worth repeating
-# Except those that write gigabytes. A virtual machine is slow to give the first comer so many fresh pages.
-REPEAT_LISTINGS_UNDER_SECONDS = 7
+# Longer runs vary too little to be worth repeating, except those that write gigabytes: a virtual machine is
+# slow to give the first comer so many fresh pages.
+REPEAT_UNDER_SECONDS = {"closed": 2, "maximal": 2, "all": 7, "rules": 7}
 LISTINGS = {"all": ["itemsets", "--kind", "all"], "rules": ["rules", "--min-confidence", f"{CONFIDENCE}%"]}
 # Borgelt's programs leave out what is made only of items that are in every basket.
 LEFT_OUT = {"mushroom": 1}
@@ -37,8 +36,7 @@ def add_peer_options(parser: argparse.ArgumentParser) -> None:
 
 def best_of(repeat: int, run: Callable[[], Measurement], work: str = "closed") -> Measurement:
     runs = [run()]
-    under = REPEAT_LISTINGS_UNDER_SECONDS if work in LISTINGS else REPEAT_UNDER_SECONDS
-    while len(runs) < repeat and runs[0].seconds < under:
+    while len(runs) < repeat and runs[0].seconds < REPEAT_UNDER_SECONDS[work]:
         runs.append(run())
     return min(runs, key=lambda each: (each.exit_code != 0, each.seconds))
 
@@ -51,24 +49,20 @@ def show(name: str, measurement: Measurement, remark: str = "") -> None:
 
 def run_ours(case: Case, path: Path, folder: Path, repeat: int, *flags: object) -> tuple[Measurement, int]:
     """The best run, and its number of results."""
-    store, output = folder / "store.ssp", folder / "ours.txt"
+    store, output = folder / "store.ssp", folder.resolve() / "ours.txt"
     found = []
 
     def run() -> Measurement:
-        mined, info = mine(
-            path, store, "--min-count", case.count, *["--maximal"] * (case.work == "maximal"), *flags
-        )
-        if case.work not in LISTINGS:
-            found.append(info[f"{case.work}_itemsets"])
-            return mined
-        listed = measure([*SSP, *LISTINGS[case.work], store, "--format", "fimi", "-o", output]).checked()
-        found.append(results_in(output))
-        output.unlink()
-        return replace(
-            listed,
-            seconds=mined.seconds + listed.seconds,
-            peak_bytes=max(mined.peak_bytes, listed.peak_bytes),
-        )
+        if case.work in LISTINGS:
+            words = [*LISTINGS[case.work], path.resolve(), "--min-count", case.count, *flags]
+            listed = measure([*SSP, *words, "--format", "fimi", "-o", output], cwd=folder).checked()
+            found.append(results_in(output))
+            output.unlink()
+            return listed
+        maximal = ["--maximal"] * (case.work == "maximal")
+        mined, info = mine(path, store, "--min-count", case.count, *maximal, *flags)
+        found.append(info[f"{case.work}_itemsets"])
+        return mined
 
     return best_of(repeat, run, case.work), found[0]
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssp_engine.memory import MemoryManager
 from ssp_engine.memory_options import MemoryOptions
-from ssp_engine.store import Store, TemporaryStore
+from ssp_engine.store import Store
 
 if TYPE_CHECKING:
     from ssp_engine.planning.plan import Plan
@@ -40,7 +41,7 @@ def mine(
     from ssp_engine.run.options import Request
     from ssp_engine.run.progress import Reporter, reporter_for
     from ssp_engine.run.summary import conclude
-    from ssp_engine.run.temporary import TemporaryFolder
+    from ssp_engine.temporary_store import temporary_store
 
     callback = progress if callable(progress) else None
     style = None if callback or not progress else "auto" if progress is True else progress
@@ -51,16 +52,9 @@ def mine(
         finished = run.mine()
         conclude(finished, reporter)
         return Store(finished.folder, MemoryManager(run.memory.budget), manifest=finished.manifest)
-    temporary = TemporaryFolder(request.run.scratch)
-    try:
-        finished = run.mine_temporary(temporary.folder)
-        conclude(finished, reporter)
-        return TemporaryStore(
-            finished.folder, MemoryManager(run.memory.budget), temporary.close, finished.manifest
-        )
-    except BaseException:
-        temporary.close()
-        raise
+    return temporary_store(
+        run, lambda: MemoryManager(run.memory.budget), partial(conclude, reporter=reporter)
+    )
 
 
 def plan(

@@ -12,7 +12,7 @@ from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
 from ssp_engine.analysis.verify import Verified, verify
 from ssp_engine.cfp_tree.catalogue import Item
-from ssp_engine.cfp_tree.manifest import MANIFEST_NAME, Manifest
+from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import StoreError
 from ssp_engine.memory import MemoryManager
@@ -200,16 +200,6 @@ class Store:
             f"{int(manifest.closed_itemsets):,} {ItemsetOptions().kind_in(manifest)} itemsets of "
             f"{manifest.transactions:,} baskets, min_count={manifest.min_count}>"
         )
-
-
-class TemporaryStore(Store):
-    """Its manifest is written only for somebody who asks where it is, and so may open it again."""
-
-    @property
-    def path(self) -> Path:
-        if not (self.closed or (self._folder / MANIFEST_NAME).exists()):
-            self._manifest.write(self._folder, durable=False)
-        return self._folder
 
 
 def _listed(items: Items) -> Iterable[Item]:

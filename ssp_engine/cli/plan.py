@@ -1,7 +1,6 @@
 """`ssp plan`: what mining would find and cost, before it is done."""
 
 import json
-import os
 import shlex
 import time
 from argparse import SUPPRESS, Namespace
@@ -16,6 +15,7 @@ from ssp_engine.planning.options import PlanOptions
 from ssp_engine.planning.plan import Plan
 from ssp_engine.printable import printable, say
 from ssp_engine.readers import InputOptions
+from ssp_engine.run.folders import writable
 from ssp_engine.run.options import RunOptions
 from ssp_engine.run.planning import Planning
 from ssp_engine.run.progress import reporter_for
@@ -54,10 +54,8 @@ def show_plan_for_mining(arguments: Namespace) -> None:
 
 
 def _plan(arguments: Namespace, options: PlanOptions, *, quiet: bool, store: Path | None = None) -> Plan:
-    # Working files go where the run's would, since a temporary folder may be memory, or another disk.
-    home = store.parent if store and store.parent.is_dir() else Path()
-    if options.scratch is None and os.access(home, os.W_OK):
-        options = options.replaced(scratch=home)
+    home = store.parent if store and store.parent.is_dir() else Path()  # where the run would work
+    options = options.replaced(scratch=options.scratch or writable(home))
     reporter = reporter_for("auto", quiet=quiet)
     reading = options_from(arguments, InputOptions)
     planning = Planning(options, reading, memory_from(arguments), reporter, time.process_time())

@@ -96,10 +96,12 @@ def mine_share(bench: Bench, catalogue: str, share: Share, bundles: list[str], d
     level = Level(root, Source([], 0), context.stack.new_queues(list(share.queues.values())))
     with context.stack.pushed(level):
         _fetch(bench, bundles, dict(zip(share.queues, level.queues, strict=True)))
-    if not delivered:
-        level = Level(root, source_of(level.queues, owned=False))
     with suppress(_StintOver):
-        LevelSearch(context, level).run()
+        if delivered:
+            LevelSearch(context, level).run_delivered()
+        else:
+            level = Level(root, source_of(level.queues, owned=False))
+            LevelSearch(context, level).run()
     with context.stack.pushed(level), bench.create("commits") as bundle:
         bundle.add_stream(ledger.shipment())
         return bundle.finish()

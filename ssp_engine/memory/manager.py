@@ -245,7 +245,7 @@ class Buffer(Reservation):
         self.view = _view_of(self._mapping, size)
 
     def prepare(self, size: int) -> None:
-        """For the first bytes, which are about to be filled: one call costs less than a fault for each page."""
+        """For first bytes that are about to be filled: one call costs less than a fault for each page."""
         if self._mapping is not None and self.size < HUGE_PAGE and sys.platform == "linux":
             with suppress(OSError):  # before Linux 5.14
                 self._mapping.madvise(MADV_POPULATE_WRITE, 0, size)

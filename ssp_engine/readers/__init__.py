@@ -1,7 +1,7 @@
 """Files and frames in, blocks of coded baskets out. docs/input.md describes what is read, and how."""
 
+from ssp_engine.input_options import InputOptions
 from ssp_engine.readers.inputs import Input, open_input
-from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.reading import read_input
 from ssp_engine.readers.summary import describe_reading
 

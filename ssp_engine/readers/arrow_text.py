@@ -64,7 +64,8 @@ def joined(columns: list[Any], *, composes: bool = False) -> tuple[bytearray, in
 
 def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview | None]:
     """A column as `parse.join_columns` takes it. What is missing is empty."""
-    import pyarrow.compute
+    import pyarrow
+    from pyarrow import compute
 
     if isinstance(column, pyarrow.ChunkedArray):
         column = column.combine_chunks()
@@ -73,7 +74,7 @@ def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview |
     # A copy of a slice has only that slice's values.
     lists = pyarrow.concat_arrays([column]).cast(pyarrow.large_list(column.type.value_type))
     if lists.null_count:  # a missing list may span values, and taking the rows drops those
-        lists = lists.take(pyarrow.compute.indices_nonzero(pyarrow.nulls(len(lists)).is_null()))
+        lists = lists.take(compute.indices_nonzero(pyarrow.nulls(len(lists)).is_null()))
     return *_text_of(lists.values, composes), _offsets_of(lists)
 
 

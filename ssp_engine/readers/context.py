@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ssp_engine.errors import InputError
+from ssp_engine.input_options import InputOptions
 from ssp_engine.memory import MIB
 from ssp_engine.readers.headers import named_columns
-from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.plan import Holdings
 from ssp_engine.readers.sample import Sample
 from ssp_engine.readers.shapes import Shape, shape_of

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ssp_engine.input_options import BLANKS, DELIMITER_NAMES
 from ssp_engine.kernels import parse
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.delimiters import delimiter_of
 from ssp_engine.readers.headers import named_columns
 from ssp_engine.readers.lines import Block, Lines
-from ssp_engine.readers.options import BLANKS, DELIMITER_NAMES
 from ssp_engine.readers.plan import ITEM, Chunk, Holdings, Plan, error_at, labels_of, plan_for, terms_of
 from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS, Sample, folded, is_total
 from ssp_engine.readers.shapes import Shape

@@ -2,7 +2,7 @@
 
 import re
 
-from ssp_engine.readers.options import BLANKS
+from ssp_engine.input_options import BLANKS
 from ssp_engine.readers.sample import SAMPLE_ROWS, Sample, usual
 
 _CANDIDATES = "\t;|,"  # those that names seldom contain come first

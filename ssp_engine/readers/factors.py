@@ -41,7 +41,7 @@ class ValueTexts:
         self._slots = memoryview(bytearray(formats.slots_size(writer.rows)))
         formats.fill_slots(self._slots, *self._names, b"")
 
-    def rows(self, numbers: Any, starts: Sequence[int]) -> Iterator[tuple[bytearray, int, int]]:
+    def rows(self, numbers: Any, starts: Any) -> Iterator[tuple[bytearray, int, int]]:
         """Pieces of about a chunk: each one's text, its size and its number of rows.
 
         `starts` has the place of each row in `numbers`, and then the end of the last.

@@ -3,7 +3,7 @@
 import itertools
 
 from ssp_engine.errors import InputError
-from ssp_engine.readers.options import InputOptions
+from ssp_engine.input_options import InputOptions
 from ssp_engine.readers.sample import (
     Row,
     Sample,
@@ -70,7 +70,8 @@ def _stands_out(cell: str, below: Row) -> bool:
 def is_header(row: Row, below: list[Row]) -> bool | None:
     """None where the rows do not show it either way."""
     below = [other for other in below if any(other)]
-    columns = [column_of(below, index) for index in range(len(row))]
+    transposed = itertools.zip_longest(row, *below, fillvalue="")
+    columns = [list(filter(None, column[1:])) for column in itertools.islice(transposed, len(row))]
     cells = [cell for cell in row if cell]
     recurring = sum(cell in column for cell, column in zip(row, columns, strict=True))
     elsewhere = set(cells).intersection(itertools.chain.from_iterable(below))

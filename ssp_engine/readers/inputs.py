@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from typing import Any
 
 from ssp_engine.errors import InputError
+from ssp_engine.input_options import InputOptions
 from ssp_engine.memory import MIB
 from ssp_engine.readers import remote
 from ssp_engine.readers.context import PARQUET, WORKBOOKS, Context
 from ssp_engine.readers.files import file_chunks
-from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.streams import STDIN, split_name
 
@@ -161,7 +161,7 @@ def _is_folder(path: str) -> bool:
 def _is_data(name: str) -> bool:
     """Not so for what is hidden, marks a job's end, or is a store or a cluster's exchange."""
     is_store = ".ssp" in (name[-4:], os.path.splitext(name)[0][-4:])
-    return not (is_store or name.startswith((".", "_", "~$", "ssp-scratch-")))
+    return not (is_store or name.startswith((".", "_", "~$", "ssp-scratch-", "ssp-temporary-")))
 
 
 def _files_in(folder: str) -> list[str]:

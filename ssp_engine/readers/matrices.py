@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ssp_engine.errors import InputError, UsageError
+from ssp_engine.input_options import InputOptions
 from ssp_engine.readers.context import Context
-from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.plan import CELL_END, ROW_END, Chunk, Plan
 from ssp_engine.readers.rows import BATCH_BYTES, BATCH_CELLS, ORIGIN, RowText, note_item_types
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ssp_engine.errors import InputError
+from ssp_engine.input_options import Column
 from ssp_engine.printable import printable
-from ssp_engine.readers.options import Column
 from ssp_engine.readers.plan import ABSENT, PRESENT
 
 SAMPLE_ROWS = 200

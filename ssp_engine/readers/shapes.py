@@ -4,9 +4,9 @@ import itertools
 from typing import NamedTuple
 
 from ssp_engine.errors import UsageError
+from ssp_engine.input_options import InputOptions
 from ssp_engine.readers import headers
 from ssp_engine.readers.guessing import guess_layout, refuse_packed_cells
-from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.plan import BASKET, IGNORED, ITEM, KEY, MARK, SURPLUS, VALUE, WEIGHT
 from ssp_engine.readers.sample import (
     Row,

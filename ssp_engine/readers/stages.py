@@ -5,10 +5,10 @@ from contextlib import closing
 
 from ssp_engine.coded_input import NAME_END
 from ssp_engine.errors import InputError, MemoryBudgetError
+from ssp_engine.input_options import InputOptions
 from ssp_engine.kernels import parse
 from ssp_engine.readers.crew import Crew, Worker
 from ssp_engine.readers.ledger import COUNTING_STRAYS
-from ssp_engine.readers.options import InputOptions
 from ssp_engine.readers.partitioner import BatchReader, Partitioner
 from ssp_engine.readers.plan import CHUNK_BYTES, PADDING, Chunk
 from ssp_engine.resources import Resources

@@ -3,8 +3,8 @@
 import shlex
 
 from ssp_engine.errors import InputError, UsageError
+from ssp_engine.input_options import Column, InputOptions
 from ssp_engine.readers import headers
-from ssp_engine.readers.options import Column, InputOptions
 from ssp_engine.readers.plan import IGNORED, ITEM, KEY, WEIGHT
 from ssp_engine.readers.sample import (
     Row,

@@ -10,8 +10,8 @@ from contextlib import closing
 from typing import Any
 
 from ssp_engine.errors import InputError
+from ssp_engine.input_options import Column
 from ssp_engine.readers.context import WORKBOOKS, Context, blaming
-from ssp_engine.readers.options import Column
 from ssp_engine.readers.plan import Chunk, plan_for
 from ssp_engine.readers.rows import BATCH_BYTES, RowText, sample_of, take_sample, text_of
 from ssp_engine.readers.sample import is_position, is_total, listed, places_of

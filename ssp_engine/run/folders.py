@@ -24,6 +24,11 @@ def try_lock(folder: Path) -> int | None:
     return descriptor
 
 
+def writable(folder: Path) -> Path | None:
+    """For working files that should not go to the temporary folder, which may be memory or a small disk."""
+    return folder if os.access(folder, os.W_OK) else None
+
+
 def empty(folder: Path, but: str | None = None) -> None:
     for entry in list(os.scandir(folder)):
         if entry.is_dir(follow_symlinks=False):

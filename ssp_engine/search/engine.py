@@ -1,6 +1,7 @@
 """The SSP search of one level: route its rows, mine the partitions that fit, and recurse on the rest."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 
 from ssp_engine.memory import KIB, MIB
@@ -36,13 +37,7 @@ class LevelSearch:
     def run(self) -> str:
         """Finishes every entry of the level's node. Returns the routing that it used."""
         context, level, node = self._context, self._level, self._node
-        with (
-            context.stack.pushed(level),
-            context.resources.memory.reserve(12 * node.width, "the active stack"),
-        ):
-            if level.queues:  # a cluster has delivered the rows
-                self._mine_delivered()
-                return "deliver"
+        with self._on_the_stack():
             candidates = range(node.evidence, node.width)
             if context.levels_left(node) == 1:
                 self._mine([Job(candidates, Source([], 0))])
@@ -63,6 +58,20 @@ class LevelSearch:
                 return "none"
             self._push_right(keys)
             return "push-right"
+
+    def run_delivered(self) -> None:
+        """The same for a level whose queues a cluster has filled."""
+        with self._on_the_stack():
+            self._mine_delivered()
+
+    @contextmanager
+    def _on_the_stack(self) -> Iterator[None]:
+        memory = self._context.resources.memory
+        with (
+            self._context.stack.pushed(self._level),
+            memory.reserve(12 * self._node.width, "the active stack"),
+        ):
+            yield
 
     def _mine_as_words(self, keys: range) -> None:
         """Mines as much of a narrow level as fits in memory as bit rows."""

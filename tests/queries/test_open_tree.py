@@ -87,7 +87,7 @@ def test_listings_may_be_interleaved_or_dropped(tmp_path):
     tree = open_store(tmp_path, spelled("abcdefghijklmnop"), 1)
     one, other = (list_itemsets(tree, ItemsetOptions(kind="all")) for _ in range(2))
     for mine, theirs in itertools.islice(zip(one, other, strict=True), 3):
-        assert mine == theirs
+        assert vars(mine) == vars(theirs)
         assert count_of(tree, "ap") == 1
     one.close()
     tree.close()

@@ -47,6 +47,7 @@ def test_an_order_may_span_the_files_of_a_folder(saved, tmp_path, pattern):
     saved(joined([["Item", "Order"], *(line[::-1] for line in LINES[90:])], ";"), "parts/more/b.csv")
     saved("", "parts/empty.csv")
     saved("junk", "parts/_SUCCESS")
+    saved("junk", "parts/ssp-temporary-x/tree")
     assert_holds(read(str(tmp_path / pattern)), shop())
 
 

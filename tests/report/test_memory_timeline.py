@@ -16,12 +16,13 @@ def test_any_number_of_samples_and_resumes_keeps_the_size_the_order_and_the_peak
     chance, clock, record = random.Random(0), SimpleNamespace(now=0.0), Record({})
     monkeypatch.setattr(timeline, "time", SimpleNamespace(monotonic=lambda: clock.now))
     for attempt in range(300):
-        memory = SimpleNamespace(budget=1000 + attempt, in_use=lambda: chance.randrange(100))
+        memory = SimpleNamespace(budget=1000 + attempt)
         unseen = 900 if attempt == 7 else 0  # a peak between two samples
         line = timeline.Timeline(memory, clock.now, lambda peak=unseen: peak)
         line.go_on_from(record)
         for _ in range(20):
             clock.now += 0.25
+            memory.measured = chance.randrange(100)
             line.sample()
         record = Record({}, resumes=attempt + 1, seconds=record.seconds + 5, timeline=line.samples())
         clock.now += 1000  # while it is stopped

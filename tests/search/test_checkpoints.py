@@ -1,6 +1,5 @@
 """A stopped search goes on from its checkpoint, under any other settings, to the same tree."""
 
-import dataclasses
 import itertools
 import os
 import random
@@ -154,7 +153,7 @@ def test_a_pass_does_not_go_on_in_input_that_was_read_afresh(reports, long_passe
     backwards = SimpleNamespace(
         block_sizes=rows.block_sizes[::-1], read_block=lambda index, into: rows.read_block(~index, into)
     )
-    afresh = dataclasses.replace(long_passes, rows=backwards, edition=1)
+    afresh = long_passes.replaced(rows=backwards, edition=1)
     assert search(afresh, tmp_path, routing="deliver").tree == reference_tree(long_passes)
 
 

@@ -163,13 +163,13 @@ class RowBuffer:
         memset(places, 0, 4 * (LONGEST_SORTED + 2))
         offset: i64 = start
         index: i64
-        for index in range(size):
+        for _ in range(size):
             places[min(cells[offset], LONGEST_SORTED) + 1] += 1
             offset += ROW_HEADER + cells[offset]
         for index in range(LONGEST_SORTED):
             places[index + 1] += places[index]
         offset = start
-        for index in range(size):
+        for _ in range(size):
             place: p_u32 = places + min(cells[offset], LONGEST_SORTED)
             offsets[place[0]] = offset
             place[0] += 1

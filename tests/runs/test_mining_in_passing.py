@@ -1,0 +1,72 @@
+"""`itemsets` and `rules` given a file in place of a store."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from measure import MIB, SSP, measure
+
+QUERIES = [
+    "itemsets",
+    "itemsets --max-len 2",
+    "itemsets --kind all",
+    "itemsets --kind all --max-len 2 --contains a",
+    "itemsets --kind maximal --max-len 3",
+    "itemsets --kind maximal --count",
+    "rules --min-confidence 0.5",
+    "rules --min-confidence 0.5 --max-len 2 --non-redundant",
+    "rules --max-consequent-len 0 --top 4 --by lift",
+]
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_a_file_gives_what_its_store_would_and_leaves_nothing(ssp, query):
+    direct = ssp(f"{query} talk.dat --min-count 2")
+    assert (direct.status, os.listdir()) == (0, ["talk.dat"])
+    assert "Read 7 baskets" in direct.err
+    ssp("mine talk.dat --min-count 2")
+    expected = ssp(f"{query} talk.ssp").out.splitlines()
+    assert len(expected) > 1 or "--count" in query
+    assert sorted(direct.out.splitlines()) == sorted(expected)
+
+
+def test_a_file_with_no_threshold_is_told_of_both_ways(ssp):
+    done = ssp("rules talk.dat")
+    assert done.status == 2
+    assert "`ssp mine`" in done.err
+    assert "--min-support" in done.err
+
+
+def test_the_options_of_input_are_for_a_file_alone(ssp):
+    Path("log.csv").write_text("x;y\n1;tea\n1;jam\n2;tea\n")
+    columns = "--transaction-col x --item-col y --format fimi"
+    assert ssp(f"itemsets log.csv --min-count 2 {columns}").out == "tea (2)\n"
+    ssp("mine talk.dat --min-count 2")
+    done = ssp(f"itemsets talk.ssp {columns}")
+    assert (done.status, "--transaction-col is for reading a file" in done.err) == (2, True)
+
+
+def test_bad_input_leaves_nothing(ssp):
+    Path("talk.dat").write_bytes(b"a b\n\0\n")
+    assert (ssp("itemsets talk.dat --min-count 1").status, os.listdir()) == (2, ["talk.dat"])
+
+
+@pytest.mark.unforced
+def test_standard_input_is_mined_within_the_cap(quest, tmp_path):
+    with quest.path.open() as baskets:
+        command = [*SSP, "itemsets", "-", "--min-count", 100, "--format", "fimi", "--memory", "56MiB"]
+        done = measure(command, stdin=baskets, cwd=tmp_path).checked()
+    assert (done.stdout, os.listdir(tmp_path)) == (quest.closed, [])
+    assert done.peak_bytes <= 56 * MIB
+
+
+def test_a_reader_that_leaves_early_leaves_nothing(quest, tmp_path):
+    command = [*SSP, "itemsets", quest.path, "--min-count", "100"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=tmp_path
+    ) as listing:
+        assert listing.stdout.readline().startswith(b"items")
+        listing.stdout.close()
+    assert (listing.returncode, os.listdir(tmp_path)) == (0, [])
