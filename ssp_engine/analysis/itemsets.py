@@ -34,7 +34,10 @@ def list_itemsets(
         return
     kind, transactions = options.kind_in(tree.manifest), tree.manifest.transactions
     folded = kind == "all" and finish is not None and finish.unfolds
-    sweeping = (folded or kind == "closed" or scope.leaves_only) and scope.length_limit == NO_LIMIT
+    if tree.manifest.max_len is None:
+        sweeping = folded or kind == "closed" or scope.leaves_only
+    else:  # a sweep knows neither of unclosed entries nor of the limit
+        sweeping = folded and scope.length_limit == NO_LIMIT
 
     @contextmanager
     def start() -> Iterator[Search[RuleBatch]]:

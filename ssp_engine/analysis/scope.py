@@ -9,7 +9,8 @@ NO_LIMIT = 2**40
 
 
 def length_limit_of(manifest: Manifest) -> int:
-    return min(manifest.max_len or NO_LIMIT, NO_LIMIT)
+    """One that no itemset can reach is none."""
+    return manifest.max_len if manifest.max_len and manifest.max_len <= manifest.frequent_items else NO_LIMIT
 
 
 def has_leaves_only(manifest: Manifest) -> bool:

@@ -1,11 +1,14 @@
 """Mines a file for one listing, and keeps no store."""
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
+from ssp_engine.analysis.scope import NO_LIMIT
 from ssp_engine.cli.arguments import memory_from, options_from
-from ssp_engine.errors import UsageError
+from ssp_engine.errors import DiskLimitError, UsageError
 from ssp_engine.input_options import InputOptions
+from ssp_engine.memory import MIB
 from ssp_engine.readers import describe_reading
 from ssp_engine.run.folders import writable
 from ssp_engine.run.mining import Finished, Run
@@ -15,17 +18,34 @@ from ssp_engine.search import SearchOptions
 from ssp_engine.store import Store
 from ssp_engine.temporary_store import temporary_store
 
+# A search that cuts no branch is hardly slower, and all itemsets are listed from its tree up to four times as
+# fast. That tree can also be vastly larger, so it is tried only on a small file, and given up at this size.
+MOST_UNCUT_INPUT = 256 * MIB
+MOST_UNCUT_DISK = 512 * MIB
 
-def mine_in_passing(arguments: Namespace, *, maximal: bool, max_len: int | None) -> Store:
+
+def mine_in_passing(arguments: Namespace, *, maximal: bool, max_len: int | None, lists_all: bool) -> Store:
     if arguments.min_support is None and arguments.min_count is None:
         raise UsageError(
             f"{arguments.store} is not a store. A store is the folder that `ssp mine` makes from your "
             "baskets. To mine this file for one answer, add --min-support or --min-count."
         )
+    path = arguments.store
+    if lists_all and str(path) != "-" and path.is_file() and path.stat().st_size <= MOST_UNCUT_INPUT:
+        with suppress(DiskLimitError):
+            return _mine(arguments, SearchOptions(max_len=NO_LIMIT), MOST_UNCUT_DISK)
+    try:
+        return _mine(arguments, SearchOptions(max_len, maximal), None)
+    except DiskLimitError as error:
+        error.exit_code = 2  # its own status promises that the work can be resumed
+        raise
+
+
+def _mine(arguments: Namespace, search: SearchOptions, max_disk: int | None) -> Store:
     request = Request(
         Threshold(arguments.min_support, arguments.min_count),
-        RunOptions(scratch=writable(Path())),
-        SearchOptions(max_len, maximal),
+        RunOptions(scratch=writable(Path()), max_disk=max_disk),
+        search,
         options_from(arguments, InputOptions),
     )
     reporter = reporter_for("auto")

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from ssp_engine.analysis.options import ItemsetOptions
-from ssp_engine.cli.arguments import Parser, add_options
-from ssp_engine.cli.listing import add_output_options, keywords, mention_unknown, show
+from ssp_engine.cli.arguments import Parser, add_options, options_from
+from ssp_engine.cli.listing import add_output_options, mention_unknown, show
 from ssp_engine.cli.querying import add_input_options, add_store_or_input, open_or_mine
 
 
@@ -16,11 +16,16 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    settings = keywords(arguments, ItemsetOptions)
-    # For the other kinds a length only filters, and mining under it would change what is closed.
-    max_len = settings["max_len"] if settings["kind"] == "all" else None
-    with open_or_mine(arguments, maximal=settings["kind"] == "maximal", max_len=max_len) as store:
-        itemsets = store.itemsets(**settings)
+    options = options_from(arguments, ItemsetOptions)
+    is_all = options.kind == "all"
+    is_whole = not arguments.count and options.given().keys() <= {"kind", "min_support", "min_count"}
+    with open_or_mine(
+        arguments,
+        maximal=options.kind == "maximal",
+        max_len=options.max_len if is_all else None,  # mining under it would change what is closed
+        lists_all=is_all and is_whole,
+    ) as store:
+        itemsets = store.itemsets(**vars(options))
         mention_unknown(store, arguments.contains, arguments.within, arguments.excludes)
         manifest = store.tree.manifest
         show(

@@ -36,13 +36,15 @@ def open_store(arguments: Namespace) -> Store:
     return Store(arguments.store, memory_from(arguments))
 
 
-def open_or_mine(arguments: Namespace, *, maximal: bool = False, max_len: int | None = None) -> Store:
+def open_or_mine(
+    arguments: Namespace, *, maximal: bool = False, max_len: int | None = None, lists_all: bool = False
+) -> Store:
     """A file is mined into a temporary store, which need hold no more than the keywords say."""
     path = arguments.store
     if str(path) == "-" or (os.path.exists(path) and not os.path.isdir(path)):
         from ssp_engine.cli.in_passing import mine_in_passing
 
-        return mine_in_passing(arguments, maximal=maximal, max_len=max_len)
+        return mine_in_passing(arguments, maximal=maximal, max_len=max_len, lists_all=lists_all)
     store = open_store(arguments)
     for name in options_from(arguments, InputOptions).given():
         store.close()

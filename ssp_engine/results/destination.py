@@ -34,6 +34,8 @@ OTHER_EXTENSIONS = frozenset(
 DESCRIPTOR_PATH = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
 # To write into blocks that were set aside beforehand takes a quarter less time on ext4.
 SET_ASIDE = 8 << 20
+# Each setting aside may wait for the disk, so a large file takes this part of itself, or of the room left.
+SET_ASIDE_PARTS = 4
 
 
 def format_for(target: Target) -> str:
@@ -62,11 +64,12 @@ class Destination:
     def write(self, piece: bytes | memoryview) -> None:
         if self._folder is not None:
             self._disk.charge(len(piece), self._folder)
-        if self._disk.used > self._set_aside_to:
-            start = self.file.tell()
-            self._set_aside_to = start + SET_ASIDE
-            with suppress(OSError):  # writing will tell if it matters
-                os.posix_fallocate(self.file.fileno(), start, SET_ASIDE)
+            if self._disk.used > self._set_aside_to:
+                start = self.file.tell()
+                size = max(SET_ASIDE, min(start, self._disk.room(self._folder)) // SET_ASIDE_PARTS)
+                self._set_aside_to = start + size
+                with suppress(OSError):  # writing will tell if it matters
+                    os.posix_fallocate(self.file.fileno(), start, size)
         self.file.write(piece)
 
     def room(self) -> int | None:

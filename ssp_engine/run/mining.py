@@ -247,7 +247,7 @@ def _clearing_useless_work(place: Workplace) -> Iterator[None]:
 
 def _closed_itemsets(folder: Path, manifest: Manifest, memory: MemoryManager) -> str:
     """Under a length limit, the search's own tally leaves out the itemsets that are closed at the limit."""
-    if manifest.max_len is None:
+    if manifest.max_len is None or (manifest.max_len > manifest.frequent_items and not manifest.maximal):
         return manifest.closed_itemsets
     from ssp_engine.analysis.itemsets import tally_itemsets
     from ssp_engine.analysis.options import ItemsetOptions

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from measure import MIB, SSP, measure
+from ssp_engine.cli import in_passing
 
 QUERIES = [
     "itemsets",
@@ -30,6 +31,23 @@ def test_a_file_gives_what_its_store_would_and_leaves_nothing(ssp, query):
     expected = ssp(f"{query} talk.ssp").out.splitlines()
     assert len(expected) > 1 or "--count" in query
     assert sorted(direct.out.splitlines()) == sorted(expected)
+
+
+def test_all_itemsets_come_from_the_closed_ones_where_the_uncut_tree_is_too_large(ssp, monkeypatch):
+    uncut = ssp("itemsets talk.dat --kind all --min-count 1")
+    monkeypatch.setattr(in_passing, "MOST_UNCUT_DISK", 1)
+    cut = ssp("itemsets talk.dat --kind all --min-count 1")
+    assert (cut.status, cut.out, os.listdir()) == (0, uncut.out, ["talk.dat"])
+    assert cut.err.count("Reading") == 2
+
+
+@pytest.mark.parametrize("max_len", [13, 2**40, 2**62])
+@pytest.mark.parametrize("kind", ["closed", "maximal", "all"])
+def test_a_length_limit_that_nothing_reaches_changes_no_listing(ssp, max_len, kind):
+    ssp("mine talk.dat --min-count 1")
+    ssp(f"mine talk.dat --min-count 1 --max-len {max_len} -o long.ssp")
+    for words in (f"--kind {kind}", f"--kind {kind} --count"):
+        assert ssp(f"itemsets long.ssp {words}").out == ssp(f"itemsets talk.ssp {words}").out != ""
 
 
 def test_a_file_with_no_threshold_is_told_of_both_ways(ssp):

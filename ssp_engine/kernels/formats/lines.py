@@ -120,9 +120,15 @@ class LineWriter:
         with cython.nogil:
             while row < rows:
                 choices: i64 = offsets[row + 1] - offsets[row]
-                end: p_u8 = families.write(
-                    out, limit, subject, row, counts[row], optional + offsets[row], choices
-                )
+                end: p_u8 = cython.NULL
+                if choices:
+                    end = families.write(
+                        out, limit, subject, row, counts[row], optional + offsets[row], choices
+                    )
+                elif out < limit:  # most rows of sparse data
+                    end = write_subject(out, limit, subject, row)
+                    if end:
+                        end = self.tails.write(end, counts[row], counts[row], counts[row])
                 if not end:
                     break
                 out = end
