@@ -48,8 +48,8 @@ PEERS = {"pyfim": "fim", "rusket": "rusket", "mlxtend": "mlxtend"}
 MOST_ONE_HOT_CELLS = 10**8  # past this, the one-hot form is left out, and mlxtend gets a sparse frame
 REPEAT_FOR_SECONDS = 0.4
 # A peer is cut off at this many times ssp's time. mlxtend has longer, to tell whether it is 50 times slower.
-CUT_OFF = {"pyfim": 10, "rusket": 10, "mlxtend": 60}
-LEAST_CUT_OFF, MOST_CUT_OFF = 2, 15  # seconds
+CUT_OFF = {"pyfim": 10, "rusket": 10, "mlxtend": 55}
+LEAST_CUT_OFF = 2  # seconds
 
 Baskets = list[list[str]]
 Job = Callable[[Any, int], Sized]  # from the input and the minimum count to a frame
@@ -184,7 +184,7 @@ def race(case: str, form: str, source: Any, peers: list[str]) -> None:
     ]
     for peer in peers:
         ours = arrow if peer == "rusket" else lists
-        cut_off = min(MOST_CUT_OFF, max(LEAST_CUT_OFF, CUT_OFF[peer] * ours.seconds))
+        cut_off = max(LEAST_CUT_OFF, CUT_OFF[peer] * ours.seconds)
         best = None
         for job in jobs_of(peer, form):
             theirs = timed(job, source, int(count), min(cut_off, 3 * best.seconds + 0.2) if best else cut_off)

@@ -53,6 +53,11 @@ class Store:
         """Its folder."""
         return self._folder
 
+    @property
+    def name(self) -> str | None:
+        """Its folder's own, unless it is temporary."""
+        return self._folder.resolve().name
+
     def info(self) -> dict[str, Any]:
         """What `ssp info --json` prints."""
         return deepcopy(info_of(self._manifest))

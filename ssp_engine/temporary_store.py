@@ -14,6 +14,10 @@ class TemporaryStore(Store):
     """Its manifest is written only for somebody who asks where it is, and so may open it again."""
 
     @property
+    def name(self) -> None:
+        return None
+
+    @property
     def path(self) -> Path:
         if not (self.closed or (self._folder / MANIFEST_NAME).exists()):
             self._manifest.write(self._folder, durable=False)

@@ -262,6 +262,12 @@ MODULES = [
     ),
     module("cython.cimports"),
     module("cython.cimports.cpython"),
+    module(
+        "cython.cimports.cpython.list",
+        PyList_New=lambda size: [None] * size,
+        PyList_SET_ITEM=list.__setitem__,
+    ),
+    module("cython.cimports.cpython.ref", Py_INCREF=unchanged),
     module("cython.cimports.cpython.memoryview", PyMemoryView_GET_BUFFER=get_buffer),
     module("cython.cimports.cpython.long", PyLong_AsLongLongAndOverflow=as_long_long),
     module("cython.cimports.cpython.unicode", PyUnicode_AsUTF8AndSize=as_utf8),

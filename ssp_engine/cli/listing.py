@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ssp_engine.cli.arguments import Parser, add_options, options_from
@@ -13,13 +14,22 @@ from ssp_engine.errors import StoppedError, UsageError
 from ssp_engine.options import Options
 from ssp_engine.printable import say
 from ssp_engine.results import Results
-from ssp_engine.results.destination import opened
+from ssp_engine.results.destination import format_for, opened, refuse_unwritable
 from ssp_engine.results.options import OutputOptions
 from ssp_engine.store import Store
 
 
 def add_output_options(parser: Parser) -> None:
     add_options(parser, OutputOptions, "output")
+
+
+def check_output(arguments: Namespace) -> None:
+    """So that no mining is lost to a mistake in these options."""
+    options = options_from(arguments, OutputOptions)
+    if options.output is not None and options.output != "-":
+        refuse_unwritable(Path(options.output).expanduser())
+        if not (options.format or options.count):
+            format_for(options.output)
 
 
 def keywords(arguments: Namespace, *kinds: type[Options]) -> dict[str, Any]:

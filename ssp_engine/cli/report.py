@@ -21,6 +21,6 @@ def configure(parser: Parser) -> None:
 def run(arguments: Namespace) -> None:
     options = options_from(arguments, ReportOptions)
     with open_store(arguments) as store:
-        output = arguments.output or Path(f"{store.path.resolve().name.removesuffix('.ssp')}-report.html")
+        output = arguments.output or Path(f"{str(store.name).removesuffix('.ssp')}-report.html")
         make_report(store, output, vars(options))
     say(f"Wrote {output}. Open it in a browser; it needs no network.")

@@ -27,7 +27,7 @@ HUGE_PAGE = 2 * MIB
 MADV_POPULATE_WRITE = 23  # Linux's, which the mmap module does not name
 # A smaller buffer comes from the heap, since a mapping would cost more than all the work in it.
 SMALLEST_MAPPING = 96 * KIB
-# Before a buffer of this size goes, the resident size is measured, so that no peak is missed.
+# Before a buffer of this size goes, the books are corrected, so that its peak is seen.
 NOTICEABLE = 512 * KIB
 # A measurement stands for this long, in which what nobody reserved grows by less than the margin.
 FRESH_SECONDS = 0.002

@@ -1,5 +1,6 @@
 """Arrow's columns as rows of text. Arrow casts them and a kernel joins them, so no cell meets Python."""
 
+import threading
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from ssp_engine.kernels import parse
 from ssp_engine.readers.plan import CHUNK_BYTES
 
 _BATCH_CELLS = 32_768
+_CHOOSING_ALLOCATOR = threading.RLock()
 
 
 def batch_rows(rows: int, size: int, columns: int) -> int:
@@ -23,13 +25,14 @@ def system_allocator() -> Iterator[None]:
     """Arrow's own allocator keeps tens of MiB that it has freed, and not every call can be given another."""
     import pyarrow
 
-    usual = pyarrow.default_memory_pool()
-    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
-    try:
-        yield
-    finally:
-        pyarrow.set_memory_pool(usual)
-        usual.release_unused()
+    with _CHOOSING_ALLOCATOR:  # or one thread could take another's choice for the host's, and leave it
+        usual = pyarrow.default_memory_pool()
+        pyarrow.set_memory_pool(pyarrow.system_memory_pool())
+        try:
+            yield
+        finally:
+            pyarrow.set_memory_pool(usual)
+            usual.release_unused()
 
 
 def is_list(kind: Any) -> bool:

@@ -15,7 +15,7 @@ from ssp_storage.sealed import read_document, write_document
 # The stages of reading, in order.
 CODING, GROUPING, COUNTING_STRAYS, REJOINING, FINISHED = range(5)
 
-_FORMAT = 2
+_FORMAT = 1
 _LARGEST = ("longest_basket", "highest_count")
 
 

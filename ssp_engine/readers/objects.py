@@ -24,19 +24,25 @@ from ssp_engine.readers.rows import (
 
 # Coding this many baskets on a second thread gains about what that thread costs.
 _ROWS_PER_THREAD = 20_000
+_TABULAR_LIBRARIES = ("numpy", "polars", "pyarrow")
 
 
 def threads_for(source: Any) -> int:
     """One writes text, which needs the GIL, while another codes it. A cursor may insist on its own thread."""
     if isinstance(source, list | tuple):
         rows = len(source) if source and isinstance(source[0], list | tuple | set | frozenset) else 0
-    else:  # a frame, a table or a matrix
-        rows, *_ = getattr(source, "shape", None) or [0]
-    return 2 if isinstance(rows, int) and rows >= _ROWS_PER_THREAD else 1
+    else:
+        is_tabular = hasattr(source, "iloc") or _library_of(source) in _TABULAR_LIBRARIES
+        rows = len(source) if is_tabular and isinstance(source, Sized) and getattr(source, "ndim", 1) != 0 else 0
+    return 2 if rows >= _ROWS_PER_THREAD else 1
+
+
+def _library_of(source: Any) -> str:
+    return type(source).__module__.partition(".")[0]
 
 
 def object_chunks(source: Any, context: Context) -> Iterator[Chunk]:
-    library = type(source).__module__.partition(".")[0]
+    library = _library_of(source)
     if hasattr(source, "collect") and library == "polars":
         raise InputError("A lazy frame cannot be read. Give its .collect(), or its .sink_parquet() file.")
     if hasattr(source, "columns") and (hasattr(source, "iloc") or library == "polars"):

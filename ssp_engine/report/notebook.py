@@ -20,7 +20,11 @@ def store_html(store: "Store") -> str:
     items = store.tree.items
     commonest = [(items.name_of(item), count) for item, count in enumerate(items.counts[:COMMONEST_SHOWN])]
     return render(
-        "notebook/store.html", store.tree.memory, name=store.path.name, info=store.info(), commonest=commonest
+        "notebook/store.html",
+        store.tree.memory,
+        name=store.name or "with no name",
+        info=store.info(),
+        commonest=commonest,
     ).decode()
 
 

@@ -22,7 +22,6 @@ from ssp_engine.store_info import TIMELINE_KEY
 if TYPE_CHECKING:
     from ssp_engine.store import Store
 
-NAMELESS = "store.ssp"  # as a temporary store is
 PURPOSE = "making a report"
 CHOICE_MEMORY = 15 * MIB  # the chosen rules and itemsets, at their most
 TEXT_MEMORY = 9 * MIB  # the page as it is put together, but for the items' names
@@ -60,14 +59,22 @@ def make_report(store: "Store", output: Target | None, keywords: dict[str, Any])
         raise UsageError(f"A report has no option {unknown[0]!r}. Its options are {', '.join(known)}.")
     options = ReportOptions(**keywords)
     _check_name(output)
-    tree, name = store.tree, store.path.resolve().name
-    title = shown_name(options.title or ("Basket report" if name == NAMELESS else name.removesuffix(".ssp")))
+    tree, name = store.tree, store.name
+    title = shown_name(options.title or (name.removesuffix(".ssp") if name else "Basket report"))
     tree.memory.require(CHOICE_MEMORY + TEXT_MEMORY + MIB + import_cost(), PURPOSE)
     with tree.memory.reserve(CHOICE_MEMORY, PURPOSE):
         census = take_census(tree)
         choice = None if tree.manifest.maximal else rule_choice.choose_rules(tree, options)
         report = Report(
-            title, _page(tree, census, choice, title=title, store=shown_name(name), info=store.info())
+            title,
+            _page(
+                tree,
+                census,
+                choice,
+                title=title,
+                store=shown_name(name or "with no name"),
+                info=store.info(),
+            ),
         )
     if output is not None:
         report.write(output)

@@ -103,11 +103,27 @@ def opened(target: Target) -> Iterator[Destination]:
         raise
 
 
-@contextmanager
-def _at_path(path: Path) -> Iterator[Destination]:
+def _is_stream(path: Path) -> bool:
+    return bool(DESCRIPTOR_PATH.fullmatch(os.path.abspath(path))) or (path.exists() and not path.is_file())
+
+
+def refuse_unwritable(path: Path) -> None:
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Give the name of a file.")
-    if DESCRIPTOR_PATH.fullmatch(os.path.abspath(path)) or (path.exists() and not path.is_file()):
+    if _is_stream(path):
+        return
+    path = Path(os.path.realpath(path))
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent} to write in. Make it, or give another path.")
+    for needed in filter(Path.exists, (path.parent, path)):
+        if not os.access(needed, os.W_OK):
+            raise UsageError(f"{needed} may not be written. Change its permissions, or give another path.")
+
+
+@contextmanager
+def _at_path(path: Path) -> Iterator[Destination]:
+    refuse_unwritable(path)
+    if _is_stream(path):
         with path.open("ab") as file:
             yield Destination(file)
     else:
@@ -127,11 +143,6 @@ def _binary(file: IO[Any]) -> IO[bytes]:
 
 @contextmanager
 def _whole_file(path: Path) -> Iterator[Destination]:
-    if not path.parent.is_dir():
-        raise UsageError(f"There is no folder {path.parent} to write in. Make it, or give another path.")
-    for needed in filter(Path.exists, (path.parent, path)):
-        if not os.access(needed, os.W_OK):
-            raise UsageError(f"{needed} may not be written. Change its permissions, or give another path.")
     with replacing(path) as file:
         with suppress(OSError):  # there may be no old file, or no permissions on this file system
             os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))

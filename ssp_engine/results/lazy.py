@@ -96,7 +96,7 @@ class Results(ABC, Generic[Row]):
     def __repr__(self) -> str:
         settings = "".join(f", {name}={_shown(value)}" for name, value in self._options.given().items())
         return (
-            f"<{self.noun} of {str(self._store.path)!r}{settings}: "
+            f"<{self.noun} of {str(self._store._folder)!r}{settings}: "
             "iterate, or call .count(), .write(path) or .to_pandas()>"
         )
 

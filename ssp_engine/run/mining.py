@@ -25,7 +25,7 @@ from ssp_engine.store_info import TIMELINE_KEY
 from ssp_storage.disk import DiskBudget
 
 RECORD_PERIOD = 5.0  # how stale the figures of a killed attempt can be
-# A temporary store's run keeps its first working files in memory: in this part of what it can spare.
+# With no budget to keep to, a temporary store's run has its first working files in this part of its memory.
 SPARED_PARTS, MOST_SPARED = 32, 64 * MIB
 
 
@@ -66,7 +66,8 @@ class Run:
     def mine_temporary(self, folder: Path) -> Finished:
         """Into an empty folder that nobody else knows of. It gets the page file, and no manifest."""
         with self._opened_input() as (baskets, identity):
-            spared = min(MOST_SPARED, (self.memory.available - _least_memory(baskets)) // SPARED_PARTS)
+            spare = self.memory.available - _least_memory(baskets)
+            spared = min(MOST_SPARED, spare // SPARED_PARTS) if self.memory.asked is None else 0
             with self.memory.reserve(spared, "working files"):
                 disk = DiskBudget(self.request.run.max_disk, durable=False, spared=spared)
                 manifest = self._attempt(baskets, folder, Record(identity), self._resources(folder, disk))

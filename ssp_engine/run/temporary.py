@@ -1,15 +1,22 @@
 """A folder that is gone once it has served, even after a kill."""
 
 import os
+import re
+import stat
 import tempfile
+import time
 import weakref
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from ssp_engine.run.folders import empty, try_lock, writing_in
 
-PREFIX = "ssp-temporary-"
+NAME = re.compile("ssp-temporary-[0-9a-f]{16}")
+# A process looks for abandoned folders this often at most, as their home may have any number of files.
+SWEEP_SECONDS = 60
+LOCKING_SECONDS = 60  # an empty folder that is younger may be about to get its lock
+
+_next_sweeps: dict[Path, float] = {}
 
 
 class TemporaryFolder:
@@ -17,12 +24,13 @@ class TemporaryFolder:
 
     def __init__(self, home: Path | None) -> None:
         home = home.absolute() if home else Path(tempfile.gettempdir())
+        self.folder = home / f"ssp-temporary-{os.urandom(8).hex()}"
         with writing_in(home, "--scratch"):
-            if not home.exists():
-                home.mkdir(parents=True, exist_ok=True)
-            self.folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=home))
+            self.folder.mkdir(mode=0o700, parents=True)
         self._remove = weakref.finalize(self, _remove, self.folder, try_lock(self.folder), os.getpid())
-        _sweep(home)
+        if time.monotonic() >= _next_sweeps.get(home, 0):
+            _next_sweeps[home] = time.monotonic() + SWEEP_SECONDS
+            _sweep(home)
 
     def close(self) -> None:
         self._remove()
@@ -37,18 +45,17 @@ def _remove(folder: Path, lock: int | None, owner: int) -> None:
         os.close(lock)
 
 
-@cache
 def _sweep(home: Path) -> None:
-    """Once for each process, as the home may have any number of files."""
     with suppress(OSError):  # it may be writable and yet not listable
-        for name in os.listdir(home):
-            if name.startswith(PREFIX):
+        for name in filter(NAME.fullmatch, os.listdir(home)):
+            with suppress(OSError):
                 _remove_if_abandoned(home / name)
 
 
 def _remove_if_abandoned(folder: Path) -> None:
     """A folder is locked before it is written in, so one that has files and no lock lost its process."""
-    with suppress(OSError):
-        is_ours = not folder.is_symlink() and folder.lstat().st_uid == os.getuid()
-        if is_ours and os.listdir(folder) and (lock := try_lock(folder)) is not None:
+    status = folder.lstat()
+    if stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid():
+        was_locked = os.listdir(folder) or time.time() - status.st_mtime > LOCKING_SECONDS
+        if was_locked and (lock := try_lock(folder)) is not None:
             _remove(folder, lock, os.getpid())

@@ -97,17 +97,18 @@ class BlockFile:
             yield bytes(block)
 
     def close(self) -> None:
+        self._spared.clear()
         if self._file is not None:
             self._close()
             self._file = None
 
     def clear(self) -> None:
         """Removes the file. Later appends start a new one."""
-        if self._charged or self._file is not None:
-            self.close()
+        is_on_disk = self._charged or self._file is not None
+        self.close()
+        if is_on_disk:
             self.path.unlink(missing_ok=True)
             self._disk.refund(self._charged)
-        self._spared.clear()
         self.size = self._charged = 0
         del self.block_sizes[:], self._offsets[:]
 

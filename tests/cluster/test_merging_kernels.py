@@ -18,7 +18,7 @@ def space(either_kernel):
 
 
 def record(name, weight=1, value=0, tail=b""):
-    header = len(name) | (weight != 1) << 16 | bool(tail) << 17 | (len(tail) or value) << 19
+    header = len(name) | (weight != 1) << 16 | bool(tail) << 17 | (len(tail) or value) << 18
     return header.to_bytes(6, "little") + name + weight.to_bytes(8, "little") * (weight != 1) + tail
 
 

@@ -16,6 +16,11 @@ QUERIES = [
     "itemsets --kind all --max-len 2 --contains a",
     "itemsets --kind maximal --max-len 3",
     "itemsets --kind maximal --count",
+    "itemsets --kind maximal --top 2",
+    "itemsets --kind all --max-len 2",
+    "itemsets --kind all --max-len 3 --top 12",
+    "rules --max-len 3",
+    "rules --max-len 3 --top 7",
     "rules --min-confidence 0.5",
     "rules --min-confidence 0.5 --max-len 2 --non-redundant",
     "rules --max-consequent-len 0 --top 4 --by lift",
@@ -30,7 +35,7 @@ def test_a_file_gives_what_its_store_would_and_leaves_nothing(ssp, query):
     ssp("mine talk.dat --min-count 2")
     expected = ssp(f"{query} talk.ssp").out.splitlines()
     assert len(expected) > 1 or "--count" in query
-    assert sorted(direct.out.splitlines()) == sorted(expected)
+    assert direct.out.splitlines() == expected
 
 
 def test_all_itemsets_come_from_the_closed_ones_where_the_uncut_tree_is_too_large(ssp, monkeypatch):
@@ -64,6 +69,12 @@ def test_the_options_of_input_are_for_a_file_alone(ssp):
     ssp("mine talk.dat --min-count 2")
     done = ssp(f"itemsets talk.ssp {columns}")
     assert (done.status, "--transaction-col is for reading a file" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("output", ["-o out.json", "-o nowhere/out.csv", "--format xml", "-o ."])
+def test_a_mistake_in_the_output_is_refused_before_any_mining(ssp, output):
+    done = ssp(f"rules talk.dat --min-count 2 {output}")
+    assert (done.status, "Reading" in done.err) == (2, False)
 
 
 def test_bad_input_leaves_nothing(ssp):

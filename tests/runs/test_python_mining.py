@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import tracemalloc
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from commands import closed
 import ssp_engine
 from oracle import TALK
 from ssp_engine.memory import MemoryManager
+from ssp_engine.results.frames import collector_paused
 from ssp_engine.run import mining
 
 
@@ -57,12 +59,35 @@ def test_a_temporary_store_is_the_same_however_much_stays_in_memory(quest, monke
         assert len(os.listdir(store.path)) == 2
 
 
-def test_a_link_that_is_named_like_a_temporary_store_is_not_followed(tmp_path):
-    (own := tmp_path / "own").mkdir()
-    (own / "notes").touch()
-    (tmp_path / "ssp-temporary-link").symlink_to(own)
+def test_only_abandoned_folders_of_temporary_stores_are_swept_away(tmp_path):
+    abandoned, young, link = (tmp_path / f"ssp-temporary-{digit * 16}" for digit in "abc")
+    others = [tmp_path / name for name in ("own", "ssp-temporary-test.ssp", f"{abandoned.name}-exchange")]
+    for folder in [abandoned, young, *others]:
+        folder.mkdir()
+    for folder in others:
+        (folder / "notes").touch()
+    link.symlink_to(others[0])
+    os.utime(abandoned, (0, 0))
     ssp_engine.mine(TALK, min_count=3, scratch=tmp_path).close()
-    assert os.listdir(own) == ["notes"]
+    assert set(tmp_path.iterdir()) == {young, link, *others}
+    assert all(os.listdir(folder) == ["notes"] for folder in others)
+
+
+def test_working_files_in_memory_go_with_their_run(quest):
+    gc.collect()
+    tracemalloc.start()
+    try:
+        with collector_paused(), ssp_engine.mine(quest.path, min_count=1000):
+            held, most = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert most - held > 3 << 20  # the coded input
+
+
+def test_the_report_of_a_temporary_store_is_not_named_after_its_folder():
+    with ssp_engine.mine(TALK, min_count=3) as store:
+        assert store.report().title == "Basket report"
+        assert "ssp-temporary" not in store._repr_html_()
 
 
 def test_mining_prints_nothing_and_leaves_its_host_as_it_was(quest, capfd):

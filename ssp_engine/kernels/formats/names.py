@@ -1,6 +1,8 @@
 """From item numbers to names, for text, for Python and for Arrow."""
 
 import cython
+from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
+from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
@@ -226,9 +228,12 @@ class Namer:
     @cython.inline
     def name(self, item: u32) -> object:
         place: i64 = item & (KEPT_NAMES - 1)
-        if self.owners[place] != item:
-            self.kept[place] = self.name_of(item)
-            self.owners[place] = item
+        return self.kept[place] if self.owners[place] == item else self.fetch(item, place)
+
+    @cython.cfunc
+    def fetch(self, item: u32, place: i64) -> object:
+        self.kept[place] = self.name_of(item)
+        self.owners[place] = item
         return self.kept[place]
 
     def names(self, items: memoryview) -> list[object]:
@@ -244,9 +249,11 @@ class Namer:
         place: i64
         for row in range(len(offsets) - 1):
             length: i64 = starts[row + 1] - starts[row]
-            names: list[object] = [None] * length
+            names: list[object] = PyList_New(length)
             for place in range(length):
-                names[place] = self.name(numbers[starts[row] + place])
+                name = self.name(numbers[starts[row] + place])
+                Py_INCREF(name)  # the list takes over a reference
+                PyList_SET_ITEM(names, place, name)
             found.append(
                 names if container is list else tuple(names) if container is tuple else container(names)
             )

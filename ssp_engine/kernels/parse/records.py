@@ -1,6 +1,6 @@
 """Records: what waits on disk to be brought together by name. Blocks hold whole records.
 
-    header   six bytes: the name's size (16 bits), HAS_WEIGHT, HAS_TAIL, IS_RUN and a value (29 bits)
+    header   six bytes: the name's size (16 bits), HAS_WEIGHT, HAS_TAIL, a value (29 bits) and IS_RUN
     name     what the record is grouped by
     weight   eight bytes if HAS_WEIGHT; 1 otherwise
     tail     `value` bytes if HAS_TAIL
@@ -31,8 +31,7 @@ if not cython.compiled:
 
 HAS_WEIGHT = cython.declare(cython.const[i64], 1 << 16)
 HAS_TAIL = cython.declare(cython.const[i64], 1 << 17)
-IS_RUN = cython.declare(cython.const[i64], 1 << 18)
-VALUE_SHIFT = cython.declare(cython.const[i64], 19)
+IS_RUN = cython.declare(cython.const[i64], cython.cast(i64, 0x800000000000))
 # A header, a weight, and what `copy_name` may overwrite.
 RECORD_ROOM = cython.declare(cython.const[i64], 6 + 8 + 16)
 
@@ -48,7 +47,7 @@ Record = cython.struct(
 def start_record(out: p_u8, name: Cell, weight: i64, value: i64, has_tail: cython.bint) -> p_u8:
     """Writes all but the tail, and returns where that goes."""
     flags: i64 = (HAS_WEIGHT if weight != 1 else 0) | (HAS_TAIL if has_tail else 0)
-    cython.cast(p_u64, out)[0] = name.size | flags | value << VALUE_SHIFT
+    cython.cast(p_u64, out)[0] = name.size | flags | value << 18
     out = copy_name(out + 6, name)
     if weight != 1:
         cython.cast(p_i64, out)[0] = weight
@@ -63,7 +62,7 @@ def start_record(out: p_u8, name: Cell, weight: i64, value: i64, has_tail: cytho
 def write_run(out: p_u8, name: Cell, weight: i64, codes: p_u32, count: i64) -> p_u8:
     """Returns the record's end."""
     tail: p_u8 = start_record(out, name, weight, 4 * count, True)
-    cython.cast(p_u32, out)[0] |= IS_RUN
+    cython.cast(p_u64, out)[0] |= IS_RUN
     memcpy(tail, codes, 4 * count)
     return tail + 4 * count
 
@@ -75,7 +74,7 @@ def write_run(out: p_u8, name: Cell, weight: i64, codes: p_u32, count: i64) -> p
 def record_at(start: p_u8) -> Record:
     header: u64 = word_at(start)
     size: i64 = header & 0xFFFF
-    value: i64 = header >> VALUE_SHIFT & 0x1FFFFFFF
+    value: i64 = header >> 18 & 0x1FFFFFFF
     tail: p_u8 = start + 6 + size
     weight: i64 = 1
     if header & HAS_WEIGHT:
