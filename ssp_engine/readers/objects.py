@@ -33,7 +33,9 @@ def threads_for(source: Any) -> int:
         rows = len(source) if source and isinstance(source[0], list | tuple | set | frozenset) else 0
     else:
         is_tabular = hasattr(source, "iloc") or _library_of(source) in _TABULAR_LIBRARIES
-        rows = len(source) if is_tabular and isinstance(source, Sized) and getattr(source, "ndim", 1) != 0 else 0
+        rows = (
+            len(source) if is_tabular and isinstance(source, Sized) and getattr(source, "ndim", 1) != 0 else 0
+        )
     return 2 if rows >= _ROWS_PER_THREAD else 1
 
 

@@ -67,9 +67,10 @@ class BlockFile:
         self._disk.charge(len(header) + len(block), self._folder)
         with self._lock:
             self._charged += len(header) + len(block)
-            write_at(self._open(), self.path, header, self.size)
-            write_at(self._open(), self.path, block, self.size + len(header))
+            file, start = self._open(), self.size
             self._list(len(block))
+        write_at(file, self.path, header, start)
+        write_at(file, self.path, block, start + len(header))
 
     def extend(self, content: memoryview) -> None:
         """Appends bytes that may be cut anywhere, for `read_all` to join again."""
