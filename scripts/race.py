@@ -21,7 +21,7 @@ from workloads import add_data_option, dataset, mine, warm, workbench
 
 # Longer runs vary too little to be worth repeating, except those that write gigabytes: a virtual machine is
 # slow to give the first comer so many fresh pages.
-REPEAT_UNDER_SECONDS = {"closed": 2, "maximal": 2, "all": 7, "rules": 7}
+REPEAT_UNDER_SECONDS = {"closed": 2, "maximal": 2, "all": 15, "rules": 15}
 LISTINGS = {"all": ["itemsets", "--kind", "all"], "rules": ["rules", "--min-confidence", f"{CONFIDENCE}%"]}
 # Borgelt's programs leave out what is made only of items that are in every basket.
 LEFT_OUT = {"mushroom": 1}
