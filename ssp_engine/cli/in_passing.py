@@ -1,5 +1,6 @@
 """Mines a file for one listing, and keeps no store."""
 
+import os
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -31,6 +32,10 @@ def mine_in_passing(arguments: Namespace, *, maximal: bool, max_len: int | None,
             "baskets. To mine this file for one answer, add --min-support or --min-count."
         )
     path = arguments.store
+    if arguments.output and _is_the_input(Path(arguments.output).expanduser(), path):
+        raise UsageError(
+            f"{arguments.output} is the input, which the listing would replace. Give -o another name."
+        )
     if lists_all and str(path) != "-" and path.is_file() and path.stat().st_size <= MOST_UNCUT_INPUT:
         with suppress(DiskLimitError):
             return _mine(arguments, SearchOptions(max_len=NO_LIMIT), MOST_UNCUT_DISK)
@@ -39,6 +44,11 @@ def mine_in_passing(arguments: Namespace, *, maximal: bool, max_len: int | None,
     except DiskLimitError as error:
         error.exit_code = 2  # its own status promises that the work can be resumed
         raise
+
+
+def _is_the_input(output: Path, source: Path) -> bool:
+    read = os.fstat(0) if str(source) == "-" else source.stat()
+    return output.is_file() and os.path.samestat(output.stat(), read)
 
 
 def _mine(arguments: Namespace, search: SearchOptions, max_disk: int | None) -> Store:

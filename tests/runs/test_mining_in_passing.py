@@ -77,6 +77,15 @@ def test_a_mistake_in_the_output_is_refused_before_any_mining(ssp, output):
     assert (done.status, "Reading" in done.err) == (2, False)
 
 
+def test_a_listing_never_replaces_its_input(ssp):
+    before = Path("talk.dat").read_bytes()
+    Path("link.csv").symlink_to("talk.dat")
+    for output in ("talk.dat", "link.csv"):
+        done = ssp(f"itemsets talk.dat --min-count 2 -o {output}")
+        assert (done.status, "is the input" in done.err) == (2, True)
+    assert Path("talk.dat").read_bytes() == before
+
+
 def test_bad_input_leaves_nothing(ssp):
     Path("talk.dat").write_bytes(b"a b\n\0\n")
     assert (ssp("itemsets talk.dat --min-count 1").status, os.listdir()) == (2, ["talk.dat"])

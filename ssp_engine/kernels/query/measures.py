@@ -210,9 +210,10 @@ def fill_measure(
     size: i64 = len(column)
     row: i64
     with cython.nogil:
-        if measure == SUPPORT:  # all that itemsets have. In a loop of its own, the rest is compiled away
+        # Support is all that itemsets have. In a loop of its own, and of 32-bit counts, it is vectorised.
+        if measure == SUPPORT and transactions >> 31 == 0:
             for row in range(size):
-                out[row] = measure_of(SUPPORT, both[row], 0, 0, transactions)
+                out[row] = measure_of(SUPPORT, cython.cast(cython.int, both[row]), 0, 0, transactions)
         else:
             for row in range(size):
                 out[row] = measure_of(measure, both[row], left[row], right[row], transactions)

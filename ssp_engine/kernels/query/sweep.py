@@ -114,16 +114,11 @@ class Sweep:
         self.walk.cursor.pages.read(where.start, size)
         memcpy(self.content.base, self.walk.cursor.pages.content, size)
         self.copy_itemset(above)
-        first: i64 = self.listing.items.size
         self.trail.size = 0
         record: p_u8 = self.content.base + (size - where.record_size)
         self.node(
             self.content.base, record, where.record_size, above.count, above.length, optional, above.missing
         )
-        items: p_u32 = self.listing.items.at
-        place: i64
-        for place in range(first, self.listing.items.size):
-            items[place] &= (1 << KEY_BITS) - 1
         return self.walk.skip_along(self.trail.at, self.trail.size)
 
     @cython.cfunc
@@ -279,9 +274,8 @@ class Sweep:
             return False
         keys: p_u32 = self.keys + KEY_STRIDE * itemset.length
         out: p_u32 = self.listing.next_items()
-        copied_items: i64 = 0
-        while copied_items < itemset.length:
-            memcpy(out + copied_items, keys + copied_items, 4 * CHUNK_ITEMS)
-            copied_items += CHUNK_ITEMS
+        place: i64
+        for place in range((itemset.length + CHUNK_ITEMS - 1) & -CHUNK_ITEMS):
+            out[place] = keys[place] & ((1 << KEY_BITS) - 1)
         self.listing.add(itemset.count, itemset.length, self.optional.at, itemset.optional)
         return True
