@@ -1,4 +1,6 @@
 import functools
+import os
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +19,19 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 def pytest_addoption(parser):
     parser.addoption("--force-spilling", action="store_true", help="mine out of core however small the data")
+
+
+def pytest_sessionstart():
+    """Has pyarrow read from the disk, as the budgets in the tests assume.
+
+    Linux may cache files that were just written in pieces of 2 MiB. It maps those whole, and importing
+    pyarrow then takes some 30 MiB more.
+    """
+    if hasattr(os, "posix_fadvise") and (arrow := find_spec("pyarrow")):
+        for library in Path(arrow.origin).parent.glob("*.so*"):
+            with library.open("rb") as file:
+                os.fsync(file.fileno())
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @pytest.fixture(scope="session", autouse=True)
