@@ -10,7 +10,7 @@ from ssp_engine.analysis.batches import RuleBatch, itemset_batches, listed_batch
 from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.analysis.scope import NO_LIMIT, Scope, has_leaves_only, length_limit_of
 from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
-from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.cfp_tree.stored_tree import Reader, StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
 
@@ -34,6 +34,7 @@ def list_itemsets(
         return
     kind, transactions = options.kind_in(tree.manifest), tree.manifest.transactions
     folded = kind == "all" and finish is not None and finish.unfolds
+    scale = finish.scale if finish and not folded else 1
     if tree.manifest.max_len is None:
         sweeping = folded or kind == "closed" or scope.leaves_only
     else:  # a sweep knows neither of unclosed entries nor of the limit
@@ -41,18 +42,15 @@ def list_itemsets(
 
     @contextmanager
     def start() -> Iterator[Search[RuleBatch]]:
-        with _searching(tree, scope, kind, "listing itemsets") as (walk, search, workspace):
-            listing = query.Listing(workspace, folded, finish.scale if finish else 1)
+        with _searching(tree, scope, kind, "listing itemsets") as (walk, search, workspace, reader):
+            listing = reader.large_listing(scale) if scale > 1 else query.Listing(workspace, folded, 1)
             search.list_into(listing, tree.items.name_ranks, sweeping)
             yield Search(walk, search.run, lambda: listed_batches(listing, transactions, lent=bool(finish)))
 
     @contextmanager
     def start_ranking() -> Iterator[Search[RuleBatch]]:
-        with _searching(tree, scope, kind, f"holding the top {options.top:,} itemsets") as (
-            walk,
-            search,
-            workspace,
-        ):
+        purpose = f"holding the top {options.top:,} itemsets"
+        with _searching(tree, scope, kind, purpose) as (walk, search, workspace, _):
             rows = query.Rows(workspace, True, options.top)
             search.rank_into(rows, tree.items.name_ranks)
             yield Search(walk, search.run, lambda: itemset_batches(rows, transactions))
@@ -97,7 +95,7 @@ def count_by_length(tree: StoredTree, options: ItemsetOptions, enough: int, floo
 
     @contextmanager
     def start() -> Iterator[Search[Shapes]]:
-        with _searching(tree, above_floor, kind, "counting itemsets") as (walk, search, _):
+        with _searching(tree, above_floor, kind, "counting itemsets") as (walk, search, *_):
             yield Search(walk, lambda: search.tally(enough), lambda: [search.take_shapes()])
 
     shapes: Shapes = Counter()
@@ -149,7 +147,7 @@ def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
 @contextmanager
 def _searching(
     tree: StoredTree, scope: Scope, kind: str, purpose: str
-) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace"]]:
+) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace", Reader]]:
     with tree.reading(purpose, scan=kind == "closed" or scope.leaves_only) as (reader, workspace):
         walk = query.Walk(workspace, reader.finder, scope)
-        yield walk, query.ItemsetSearch(workspace, walk, kind, scope), workspace
+        yield walk, query.ItemsetSearch(workspace, walk, kind, scope), workspace, reader

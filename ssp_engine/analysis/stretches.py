@@ -26,8 +26,9 @@ FIRST_STRETCH = 256  # bytes
 FEWEST_STRETCHES = 128  # so that one which is far denser than those before it holds nothing up for long
 SECONDS_PER_STRETCH = 0.008
 LEAST_SECONDS_PER_STRETCH = 0.0015  # which comes first, as each stretch costs a tenth of that in Python
+LEAST_SHARE_PER_STRETCH = 1 / 24  # of the time so far
 RESULTS_PER_STRETCH = 6
-SECONDS_ALONE = 0.004
+SECONDS_ALONE = 0.0015
 SECONDS_ALONE_PER_ITEM = 1e-7  # a new thread has to read the root
 MOST_THREADS = 8
 WAITING_PER_THREAD = 6  # results of up to 1 MiB that are ahead of their turn
@@ -142,7 +143,8 @@ class _Stretches:
         self.seconds += seconds
         self._reached = min(search.walk.position, self.end)
         load = max(seconds / SECONDS_PER_STRETCH, results / RESULTS_PER_STRETCH, 1 / 4)
-        largest = max(self._largest, len(stretch) * LEAST_SECONDS_PER_STRETCH / max(seconds, 1e-6))
+        least_seconds = max(LEAST_SECONDS_PER_STRETCH, self.seconds * LEAST_SHARE_PER_STRETCH)
+        largest = max(self._largest, len(stretch) * least_seconds / max(seconds, 1e-6))
         self._size = int(min(largest, len(stretch) / load)) + 1
 
 

@@ -21,7 +21,7 @@ def verify(tree: StoredTree) -> Verified:
     manifest = tree.manifest
     page = memoryview(bytearray(tree.file.page_size))
     for number in range(manifest.pages):
-        tree.file.read_page(number, page)
+        tree.file.read_pages(number, page)
     _check_items(tree)
     with tree.reading("checking the store") as (reader, workspace):
         walk = query.Walk(workspace, reader.finder, Scope(manifest.min_count))

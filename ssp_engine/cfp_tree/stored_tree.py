@@ -14,7 +14,7 @@ from ssp_engine.kernels import query
 from ssp_engine.memory import KIB, MIB, MemoryManager
 
 if TYPE_CHECKING:
-    from ssp_engine.kernels.query import PairIndex, Workspace
+    from ssp_engine.kernels.query import Listing, PairIndex, Workspace
 
 # The most bytes of decoded entries that a cursor keeps, budget allowing. A plain scan never goes back, and
 # is fastest within the processor's cache.
@@ -27,6 +27,7 @@ class Reader:
 
     def __init__(self, file: TreeFile, memory: MemoryManager) -> None:
         self.workspace = query.Workspace(memory, "reading the store")
+        self._listings: dict[int, Listing] = {}
         try:
             self.finder = query.Finder(self.workspace, file, MOST_ALLOWANCE)
         except BaseException:
@@ -36,6 +37,13 @@ class Reader:
     @cached_property
     def pairs(self) -> "PairIndex":
         return query.PairIndex(self.workspace, self.finder, True)
+
+    def large_listing(self, scale: int) -> "Listing":
+        """An empty one. It is kept, as fresh memory for it would take a tenth of a query's time."""
+        if scale not in self._listings:
+            self._listings[scale] = query.Listing(self.workspace, False, scale)
+        self._listings[scale].take()
+        return self._listings[scale]
 
 
 class StoredTree:
@@ -84,7 +92,7 @@ class StoredTree:
         workspace = query.Workspace(self.memory, purpose)
         sound = False
         try:
-            reader.finder.allow(SCAN_ALLOWANCE if scan else MOST_ALLOWANCE)
+            reader.finder.allow(SCAN_ALLOWANCE if scan else MOST_ALLOWANCE, scan)
             yield reader, workspace
             sound = True
         except GeneratorExit:  # a listing was dropped between batches

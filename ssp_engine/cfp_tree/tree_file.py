@@ -47,9 +47,9 @@ class TreeFile:
         self.check_open()
         return self.reader.pieces(self.extent_of(section))
 
-    def read_page(self, number: int, into: memoryview) -> None:
+    def read_pages(self, first: int, into: memoryview) -> None:
         self.check_open()
-        self.reader.read_page(number, into)
+        self.reader.read_pages(first, into)
 
     def check_open(self) -> None:
         if self.closed:

@@ -7,7 +7,6 @@ dies halfway, spoils nothing.
 
 import os
 import threading
-import zlib
 from array import array
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -23,6 +22,7 @@ from ssp_engine.memory import KIB, MIB, MemoryManager
 from ssp_engine.readers import remote
 from ssp_storage.block_file import BLOCK_BYTES
 from ssp_storage.blocks import Blocks
+from ssp_storage.checksums import crc32
 
 REQUESTS_AT_ONCE = 16
 _MARKER = "in-use"
@@ -120,7 +120,7 @@ class BundleWriter(ExitStack):
         self.callback(self._close_file)
 
     def append(self, block: bytes | memoryview) -> None:
-        checksum = zlib.crc32(block)
+        checksum = crc32(block)
         with self._lock, self._exchange.using():
             self._file.write(block)
             self._sizes.append(len(block))
@@ -164,7 +164,7 @@ class BundleWriter(ExitStack):
 
 
 def _checksum_of(index: bytes) -> bytes:
-    return zlib.crc32(index).to_bytes(4, "little")
+    return crc32(index).to_bytes(4, "little")
 
 
 def _window_bytes(exchange: Exchange, memory: MemoryManager) -> int:
@@ -224,7 +224,7 @@ class Bundle(ExitStack):
             self._checked(index, into)
 
     def _checked(self, index: int, block: memoryview) -> memoryview:
-        if zlib.crc32(block) != self._checksums[index]:
+        if crc32(block) != self._checksums[index]:
             raise self._damage()
         return block
 

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import zlib
 from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
@@ -15,6 +14,7 @@ from ssp_engine.readers.context import PARQUET, WORKBOOKS, Context
 from ssp_engine.readers.files import file_chunks
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.streams import STDIN, split_name
+from ssp_storage.checksums import crc32
 
 # One thread's buffers, a dictionary worth having, and the spill file that a larger one needs.
 LEAST_MEMORY = 24 * MIB
@@ -113,7 +113,7 @@ def ends_checksum(path: str) -> int:
         with open(path, "rb", buffering=0) as file:
             start = file.read(65536)
             file.seek(max(len(start), os.fstat(file.fileno()).st_size - 65536))
-            return zlib.crc32(file.read(65536), zlib.crc32(start))
+            return crc32(file.read(65536), crc32(start))
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from error
 

@@ -16,6 +16,7 @@ from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers import remote
 from ssp_engine.resources import Resources
+from ssp_storage.checksums import crc32
 from ssp_storage.disk import writing
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class RawFile(io.RawIOBase):
             self._check()
         size = self._file.readinto(into) or 0
         if self.size is None:
-            self.checksum = zlib.crc32(memoryview(into)[:size], self.checksum)
+            self.checksum = crc32(memoryview(into)[:size], self.checksum)
         self.done += size
         return size
 

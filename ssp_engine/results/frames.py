@@ -30,7 +30,7 @@ WAITING_BATCHES = 16 * MIB
 # first quarter of the room then comes from Arrow's own allocator, which spares page faults but holds up to
 # half as much again.
 AMPLE_ROOM = 1024 * MIB
-AMPLE_SCALE = 8
+AMPLE_SCALE = 16
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """How far pair counting has come. At the root this is kept on disk, so that a resumed run goes on from it."""
 
-import zlib
 from contextlib import suppress
 from typing import Any
 
 from ssp_engine.memory import MIB
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Node
+from ssp_storage.checksums import crc32
 from ssp_storage.sealed import replacing
 
 DOCUMENT_NAME = "frequent-pairs"
@@ -41,7 +41,7 @@ class KeptPairs:
         """Returns the block to go on from: 0 unless these keys' counters were kept whole."""
         if keys == self.open_tile:
             with suppress(FileNotFoundError), self._counters_file.open("rb") as file:
-                if file.readinto(counters) == len(counters) and zlib.crc32(counters) == self._checksum:
+                if file.readinto(counters) == len(counters) and crc32(counters) == self._checksum:
                     return self._next_block
                 for start in range(0, len(counters), MIB):
                     counters[start : start + MIB] = bytes(len(counters[start : start + MIB]))
@@ -53,7 +53,7 @@ class KeptPairs:
         if self._is_kept and size <= min(MAX_COUNTERS_BYTES, disk.room(self._counters_file.parent) // 4):
             disk.adopt(size - self._booked)
             self._booked = size
-            checksum = zlib.crc32(counters)
+            checksum = crc32(counters)
             with replacing(self._counters_file) as file:
                 file.write(counters)
             self._save([keys.start, keys.stop, next_block, checksum])

@@ -155,7 +155,7 @@ class Ledger:
         with closing(PageReader(page_file, pages)) as reader:
             for number in range(pages):
                 self._resources.control.check()
-                reader.read_page(number, page)
+                reader.read_pages(number, page)
 
 
 def _claim(segment: Segment, extents: deque[Extent], size: int) -> None:

@@ -8,12 +8,12 @@ import os
 import struct
 import threading
 import weakref
-import zlib
 from array import array
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from ssp_storage.checksums import crc32
 from ssp_storage.disk import DiskBudget, writing
 from ssp_storage.errors import DamagedStoreError
 from ssp_storage.pages import write_at
@@ -63,7 +63,7 @@ class BlockFile:
         if self._file is None:
             with writing(self._folder):
                 self._folder.mkdir(exist_ok=True)
-        header = _HEADER.pack(len(block), zlib.crc32(block))
+        header = _HEADER.pack(len(block), crc32(block))
         self._disk.charge(len(header) + len(block), self._folder)
         with self._lock:
             self._charged += len(header) + len(block)
@@ -128,5 +128,5 @@ class BlockFile:
         checksum, start = 0, self.size + _HEADER.size
         for done in range(0, length, BLOCK_BYTES):
             piece = os.pread(self._open(), min(BLOCK_BYTES, length - done), start + done)
-            checksum = zlib.crc32(piece, checksum)
+            checksum = crc32(piece, checksum)
         return checksum

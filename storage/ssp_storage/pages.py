@@ -4,19 +4,21 @@ A page holds PAGE_PAYLOAD bytes and then their CRC-32, seeded with the page's nu
 in the wrong place fails too. An address counts payload bytes only.
 """
 
+import itertools
 import os
 import threading
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ssp_storage.checksums import crc32
 from ssp_storage.disk import DiskBudget, writing
 from ssp_storage.errors import DamagedStoreError
 
 PAGE_SIZE = 16384
 PAGE_PAYLOAD = PAGE_SIZE - 4
 _PAGES_PER_WRITE = 16
+_RESIDUE = crc32(bytes(4))  # the CRC of any bytes that are followed by their own
 
 
 class Extent(NamedTuple):
@@ -25,7 +27,7 @@ class Extent(NamedTuple):
 
 
 def _checksum(payload: bytes | memoryview, number: int) -> bytes:
-    return zlib.crc32(payload, (number + 1) & 0xFFFFFFFF).to_bytes(4, "little")
+    return crc32(payload, (number + 1) & 0xFFFFFFFF).to_bytes(4, "little")
 
 
 class PageWriter:
@@ -119,12 +121,15 @@ class PageReader:
             self.close()
             raise DamagedStoreError(path, f"it has {size:,} of its {pages * PAGE_SIZE:,} bytes")
 
-    def read_page(self, number: int, into: memoryview) -> None:
-        """Fills `into`, of PAGE_SIZE bytes, with a page. Its payload comes first."""
-        self.pages_read += 1
-        size = os.preadv(self._file.fileno(), [into], number * PAGE_SIZE) if number < self.pages else 0
-        if size != PAGE_SIZE or into[PAGE_PAYLOAD:] != _checksum(into[:PAGE_PAYLOAD], number):
-            raise DamagedStoreError(self.path, f"page {number} fails its checksum")
+    def read_pages(self, first: int, into: memoryview) -> None:
+        """Fills `into` with whole pages. The payload of each comes first."""
+        size = os.preadv(self._file.fileno(), [into], first * PAGE_SIZE) if first < self.pages else 0
+        pages = [into[start : start + PAGE_SIZE] for start in range(0, size - size % PAGE_SIZE, PAGE_SIZE)]
+        self.pages_read += len(pages)
+        residues = list(map(crc32, pages, itertools.count(first + 1)))
+        if residues != [_RESIDUE] * (len(into) // PAGE_SIZE):
+            sound = len(list(itertools.takewhile(_RESIDUE.__eq__, residues)))
+            raise DamagedStoreError(self.path, f"page {first + sound} fails its checksum")
 
     def pieces(self, extent: Extent) -> Iterator[memoryview]:
         """An extent's bytes, a page at a time. Each piece is valid until the next is asked for."""
@@ -132,7 +137,7 @@ class PageReader:
         address, end = extent.address, extent.address + extent.size
         while address < end:
             number, start = divmod(address, PAGE_PAYLOAD)
-            self.read_page(number, page)
+            self.read_pages(number, page)
             size = min(PAGE_PAYLOAD - start, end - address)
             yield page[start : start + size]
             address += size

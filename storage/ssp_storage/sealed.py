@@ -1,7 +1,6 @@
 """Files that are written whole or not at all, and small checksummed documents built on them."""
 
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, BinaryIO
 
 import msgpack
 
+from ssp_storage.checksums import crc32
 from ssp_storage.disk import writing
 from ssp_storage.errors import DamagedStoreError
 
@@ -40,7 +40,7 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
 def sealed(document: dict[str, Any]) -> list[bytes]:
     """The parts of a document's file."""
     body: bytes = msgpack.packb(document)
-    return [MAGIC + zlib.crc32(body).to_bytes(4, "little"), body]
+    return [MAGIC + crc32(body).to_bytes(4, "little"), body]
 
 
 def write_document(path: Path, document: dict[str, Any], *, durable: bool = False) -> None:
@@ -51,7 +51,7 @@ def write_document(path: Path, document: dict[str, Any], *, durable: bool = Fals
 
 def read_document(path: Path) -> dict[str, Any]:
     content = memoryview(path.read_bytes())
-    if content[:8] != MAGIC + zlib.crc32(content[8:]).to_bytes(4, "little"):
+    if content[:8] != MAGIC + crc32(content[8:]).to_bytes(4, "little"):
         raise DamagedStoreError(path, "its checksum does not match")
     document: dict[str, Any] = msgpack.unpackb(content[8:])
     return document

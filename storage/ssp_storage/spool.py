@@ -3,13 +3,13 @@
 import itertools
 import mmap
 import threading
-import zlib
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from ssp_storage.blocks import in_whole_pages
+from ssp_storage.checksums import crc32
 from ssp_storage.errors import DamagedStoreError
 from ssp_storage.spill import RESIDENT_COST, VALUE_BYTES, SpillFile
 
@@ -60,7 +60,7 @@ class SpoolArea:
             tickets = self.file.write(spool.resident_block(index) for spool, index in chosen)
             for (spool, index), ticket in zip(chosen, tickets, strict=True):
                 spool.tickets[index] = ticket
-                spool.checksums[index] = zlib.crc32(spool.resident_block(index))
+                spool.checksums[index] = crc32(spool.resident_block(index))
                 del spool.resident[index]
                 spool.resident_bytes -= in_whole_pages(spool.block_sizes[index])
             self.book(-freed)
@@ -140,7 +140,7 @@ class Spool:
                 into[:] = self.resident_block(index)
             else:
                 self._area.file.read(self.tickets[index], into)
-        if index < self.inherited and zlib.crc32(into) != self.checksums[index]:
+        if index < self.inherited and crc32(into) != self.checksums[index]:
             raise DamagedStoreError(self._area.file.folder, "a spilled block fails its checksum")
 
     def clear(self, *, reuse_disk: bool = False) -> None:

@@ -33,8 +33,10 @@ class Finder:
             self.wanted.push(item)
         return self.count_at(self.descend(ROOT))
 
-    def allow(self, allowance: int) -> None:
-        """Sets the most bytes of decoded entries that are kept."""
+    def allow(self, allowance: int, scanning: bool = False) -> None:
+        """Sets the most bytes of decoded entries that are kept, and whether the tree is read in order."""
+        self.cursor.pages.scanning = scanning
+        self.cursor.pages.begin_stretch(0, 0)
         self.cursor.limit -= self.cursor.granted()
         self.cursor.allowance = allowance
         self.cursor.limit += self.cursor.granted()

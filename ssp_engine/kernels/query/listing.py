@@ -10,7 +10,7 @@ if not cython.compiled:
     from ssp_engine.kernels.query.columns import CHUNK_ITEMS
     from ssp_engine.kernels.query.folding import MOST_OPTIONAL
     from ssp_engine.kernels.query.rows import BATCH_ITEMS, BATCH_ROWS
-    from ssp_engine.kernels.workspace import Space, Words, Workspace
+    from ssp_engine.kernels.workspace import Space, Workspace
 
 BATCH_ITEMSETS = cython.declare(cython.const[i64], 1 << 17)  # that the rows of a batch stand for
 
@@ -28,21 +28,27 @@ class Listing:
     scale: i64  # how many times the usual size a batch has
     size: i64
     itemsets: i64
-    count_space: Space
+    item_count: i64
+    optional_count: i64
     counts: p_i64
-    offsets: Words  # these and `optional_offsets` are indexed by row, and their own sizes stay 0
-    items: Words
-    optional_offsets: Words
-    optional: Words
+    offsets: p_u32
+    items: p_u32
+    optional_offsets: p_u32
+    optional: p_u32
+    count_space: Space
+    offset_space: Space
+    item_space: Space
+    optional_offset_space: Space
+    optional_space: Space
 
     def __init__(self, workspace: Workspace, folded: bool, scale: int) -> None:
         self.scale = scale
         self.folded = folded
         self.count_space = Space(workspace)
-        self.offsets = Words(workspace)
-        self.items = Words(workspace)
-        self.optional_offsets = Words(workspace)
-        self.optional = Words(workspace)
+        self.offset_space = Space(workspace)
+        self.item_space = Space(workspace)
+        self.optional_offset_space = Space(workspace)
+        self.optional_space = Space(workspace)
 
     @cython.cfunc
     @cython.inline
@@ -51,7 +57,7 @@ class Listing:
     def full(self) -> cython.bint:
         return (
             self.size >= self.scale * BATCH_ROWS
-            or self.items.size >= self.scale * BATCH_ITEMS
+            or self.item_count >= self.scale * BATCH_ITEMS
             or self.itemsets >= BATCH_ITEMSETS
         )
 
@@ -62,18 +68,23 @@ class Listing:
     def make_room(self, rows: i64, items: i64) -> cython.int:
         self.count_space.hold(8 * (self.size + rows))
         self.counts = cython.cast(p_i64, self.count_space.base)
-        self.offsets.make_room(self.size + rows + 1)
+        self.offset_space.hold(4 * (self.size + rows + 1))
+        self.offsets = cython.cast(p_u32, self.offset_space.base)
+        self.item_space.hold(4 * (self.item_count + items + CHUNK_ITEMS))
+        self.items = cython.cast(p_u32, self.item_space.base)
         if self.folded:
-            self.optional_offsets.make_room(self.size + rows + 1)
-            self.optional.make_room(rows * MOST_OPTIONAL)
-        return self.items.make_room(items + CHUNK_ITEMS)
+            self.optional_offset_space.hold(4 * (self.size + rows + 1))
+            self.optional_offsets = cython.cast(p_u32, self.optional_offset_space.base)
+            self.optional_space.hold(4 * (self.optional_count + rows * MOST_OPTIONAL))
+            self.optional = cython.cast(p_u32, self.optional_space.base)
+        return 0
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def next_items(self) -> p_u32:
-        return self.items.at + self.items.size
+        return self.items + self.item_count
 
     @cython.cfunc
     @cython.inline
@@ -82,15 +93,15 @@ class Listing:
     def add(self, count: i64, length: i64, optional: p_u32, optional_length: i64) -> cython.void:
         """In a folded listing, `optional` must be readable for MOST_OPTIONAL items."""
         row: i64 = self.size
-        end: i64 = self.items.size + length
+        end: i64 = self.item_count + length
         self.size = row + 1
-        self.items.size = end
+        self.item_count = end
         self.counts[row] = count
-        self.offsets.at[row + 1] = end
+        self.offsets[row + 1] = end
         if self.folded:
-            start: i64 = self.optional.size
-            memcpy(self.optional.at + start, optional, 4 * MOST_OPTIONAL)
-            self.optional.size = self.optional_offsets.at[row + 1] = start + optional_length
+            start: i64 = self.optional_count
+            memcpy(self.optional + start, optional, 4 * MOST_OPTIONAL)
+            self.optional_count = self.optional_offsets[row + 1] = start + optional_length
             self.itemsets += bit(optional_length)
 
     def take(self) -> list[Any]:
@@ -99,12 +110,12 @@ class Listing:
         They are good until the next row is added. With no rows there are none.
         """
         columns = [
-            (self.offsets.space.view, 4 * (self.size + 1), "i"),
-            (self.items.space.view, 4 * self.items.size, "I"),
+            (self.offset_space.view, 4 * (self.size + 1), "i"),
+            (self.item_space.view, 4 * self.item_count, "I"),
             (self.count_space.view, 8 * self.size, "q"),
-            (self.optional_offsets.space.view, 4 * (self.size + 1), "i"),
-            (self.optional.space.view, 4 * self.optional.size, "I"),
+            (self.optional_offset_space.view, 4 * (self.size + 1), "i"),
+            (self.optional_space.view, 4 * self.optional_count, "I"),
         ]
         wanted: i64 = 0 if self.size == 0 else 5 if self.folded else 3
-        self.size = self.itemsets = self.items.size = self.optional.size = 0
+        self.size = self.itemsets = self.item_count = self.optional_count = 0
         return [view[:size].cast(code) for view, size, code in columns[:wanted]]

@@ -102,6 +102,7 @@ class Walk:
         """Makes the steps go over a stretch of positions, which must lie after all earlier ones."""
         self.low = low
         self.high = high
+        self.cursor.pages.begin_stretch(low, high)
 
     def cancel(self) -> None:
         """From any thread: makes the one that is walking raise soon."""

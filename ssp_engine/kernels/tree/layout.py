@@ -10,6 +10,7 @@ LEAF = cython.declare(cython.const[i64], 0)
 BRANCH = cython.declare(cython.const[i64], 1)
 SLOT = cython.declare(cython.const[i64], 2)
 DETAILED = cython.declare(cython.const[i64], 3)
+NOT_PLAIN = cython.declare(cython.const[i64], 2)  # the bit that the last two have
 
 # The low two bits of a detailed entry's details.
 HAS_CHILD = cython.declare(cython.const[i64], 1)

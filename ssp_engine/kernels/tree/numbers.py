@@ -34,7 +34,16 @@ def number_at(at: p_u8) -> Number:
     """Whether it has one byte or two cannot be predicted, so that is settled by arithmetic."""
     first: i64 = at[0]
     second: i64 = at[1]
-    if first & second & 0x80:
+    if cython.unlikely(first & second & 0x80):
         return long_number_at(at)
     more: i64 = first >> 7
     return Number((first & 0x7F) | ((second << 7) & -more), at + 1 + more)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def small_number_at(at: p_u8) -> Number:
+    """For one that nearly always has one byte. The processor then reads on before it has seen that byte."""
+    return Number(at[0], at + 1) if cython.likely(at[0] < 0x80) else long_number_at(at)

@@ -4,17 +4,19 @@ from contextlib import suppress
 from typing import Any
 
 import cython
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 from ssp_engine.errors import MemoryBudgetError
 
 if not cython.compiled:
     from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
-    from ssp_engine.kernels.tree.numbers import LONGEST_NUMBER
     from ssp_engine.kernels.workspace import Space, Workspace
 
+# So many bytes are readable past the content, as a damaged entry is noticed only after a few long numbers.
+OVERRUN = cython.declare(cython.const[i64], 72)
 FIRST_FRAMES = cython.declare(cython.const[i64], 16)
 MOST_FRAMES = cython.declare(cython.const[i64], 16384)
+READ_AHEAD_FRAMES = cython.declare(cython.const[i64], 64)  # one read may fill a quarter of the frames
 # The cache doubles only while the budget has this many times its size to spare.
 GROWTH_HEADROOM = cython.declare(cython.const[i64], 6)
 
@@ -22,7 +24,7 @@ GROWTH_HEADROOM = cython.declare(cython.const[i64], 6)
 @cython.final
 @cython.cclass
 class PageCache:
-    """Frames are reused first in, first out. They grow in number only when pages are read a second time."""
+    """Frames are reused first in, first out. They grow in number when pages are read again, or ahead."""
 
     file: Any  # a TreeFile
     memory: Any
@@ -39,6 +41,10 @@ class PageCache:
     directions: Space  # u32: by page number modulo their number, the frame last given, plus one
     direction_count: i64
     rereads: i64
+    scanning: cython.bint
+    stretch: i64  # the size of the one that a scan is in
+    moves: i64  # of the window, in that stretch
+    ahead_to: i64  # the tree's bytes up to here will probably all be read
     joined: Space  # the last record that was not in one piece
     window: p_u8  # the part of the page read last that is in the extent read last
     window_start: i64
@@ -54,11 +60,17 @@ class PageCache:
         self.offsets = cython.cast(p_i64, address_of(file.offsets))
         self.addresses = cython.cast(p_i64, address_of(file.addresses))
         self.frame_count = max(1, min(FIRST_FRAMES, file.pages))
-        self.frames = Space(workspace, self.frame_count * self.page_size + LONGEST_NUMBER)
+        self.frames = Space(workspace, self.frame_count * self.page_size + OVERRUN)
         self.frame_pages = Space(workspace, 8 * self.frame_count)
         self.direction_count = max(1, min(16 * MOST_FRAMES, file.pages))
         self.directions = Space(workspace, 4 * self.direction_count)
         self.joined = Space(workspace)
+
+    def begin_stretch(self, low: i64, high: i64) -> None:
+        """A scan that needed most of its last stretch reads ahead in this one, as each read takes the GIL."""
+        is_dense = self.scanning and self.moves * self.payload >= self.stretch >= 2 * self.payload
+        self.ahead_to = high if is_dense else 0
+        self.stretch, self.moves = high - low, 0
 
     @cython.cfunc
     @cython.inline
@@ -82,7 +94,7 @@ class PageCache:
             length: i64 = min(size - filled, self.window_end - offset - filled)
             if length == size:
                 return 0
-            self.joined.hold(size + LONGEST_NUMBER)
+            self.joined.hold(size + OVERRUN)
             memcpy(self.joined.base + filled, self.content, length)
             filled += length
             if filled == size:
@@ -97,7 +109,11 @@ class PageCache:
         extent: i64 = self.extent_at(offset)
         address: i64 = self.addresses[extent] + offset - self.offsets[extent]
         within: i64 = address % self.payload
-        frame: i64 = self.frame_of(address // self.payload)
+        frame: i64 = self.find(address // self.payload)
+        if frame < 0:
+            ahead: i64 = min(self.ahead_to, self.offsets[extent + 1]) - offset
+            frame = self.fetch(address // self.payload, (within + ahead - 1) // self.payload + 1)
+        self.moves += 1
         self.window_start = max(offset - within, self.offsets[extent])
         self.window_end = min(offset - within + self.payload, self.offsets[extent + 1])
         self.window = self.frames.base + (frame * self.page_size + within - (offset - self.window_start))
@@ -123,41 +139,52 @@ class PageCache:
     @cython.cfunc
     @cython.inline
     @cython.nogil
-    @cython.exceptval(-1)
-    def frame_of(self, number: i64) -> i64:
+    @cython.exceptval(check=False)
+    def find(self, number: i64) -> i64:
+        """A page's frame, or -1."""
         frame: i64 = cython.cast(p_u32, self.directions.base)[number % self.direction_count]
-        frame -= 1
-        if frame < 0 or cython.cast(p_i64, self.frame_pages.base)[frame] != number + 1:
-            self.rereads += frame >= 0
-            frame = self.fetch(number)
-        return frame
+        if frame and cython.cast(p_i64, self.frame_pages.base)[frame - 1] == number + 1:
+            return frame - 1
+        return -1
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def fetch(self, number: i64) -> i64:
+    def fetch(self, number: i64, most: i64) -> i64:
+        """Reads a page, and those after it up to `most` in all. Returns its frame."""
         with cython.gil:
-            return self.read_into_frame(number)
+            return self.read_into_frames(number, most)
 
-    def read_into_frame(self, number: i64) -> int:
+    def read_into_frames(self, number: i64, most: i64) -> int:
         if self.next_frame == self.frame_count:
             self.grow_or_wrap()
-        frame: i64 = self.next_frame
+        first: i64 = self.next_frame
+        pages: i64 = 1
+        most = min(most, self.frame_count // 4, self.frame_count - first)
+        while pages < most and self.find(number + pages) < 0:
+            pages += 1
+        frame_pages: p_i64 = cython.cast(p_i64, self.frame_pages.base) + first
+        memset(frame_pages, 0, 8 * pages)  # in case the read fails half way
         view: Any = self.frames.view
-        cython.cast(p_i64, self.frame_pages.base)[frame] = 0  # in case the read fails half way
-        self.file.read_page(number, view[frame * self.page_size : (frame + 1) * self.page_size])
-        cython.cast(p_i64, self.frame_pages.base)[frame] = number + 1
-        cython.cast(p_u32, self.directions.base)[number % self.direction_count] = frame + 1
-        self.next_frame += 1
-        return frame
+        self.file.read_pages(number, view[first * self.page_size : (first + pages) * self.page_size])
+        directions: p_u32 = cython.cast(p_u32, self.directions.base)
+        page: i64
+        for page in range(pages):
+            frame_pages[page] = number + page + 1
+            self.rereads += directions[(number + page) % self.direction_count] != 0
+            directions[(number + page) % self.direction_count] = first + page + 1
+        self.next_frame += pages
+        return first
 
     def grow_or_wrap(self) -> None:
         wanted: i64 = min(2 * self.frame_count, MOST_FRAMES, self.file.pages)
         affordable = GROWTH_HEADROOM * self.frames.size <= self.memory.available
-        if wanted > self.frame_count and 4 * self.rereads >= self.frame_count and affordable:
+        reads_again = 4 * self.rereads >= self.frame_count
+        reads_ahead = self.ahead_to > 0 and self.frame_count < READ_AHEAD_FRAMES
+        if wanted > self.frame_count and (reads_again or reads_ahead) and affordable:
             with suppress(MemoryBudgetError):  # another thread may have been quicker
                 self.frame_pages.hold(8 * wanted)
-                self.frames.move_to(wanted * self.page_size + LONGEST_NUMBER)
+                self.frames.move_to(wanted * self.page_size + OVERRUN)
                 self.frame_count = wanted
         if self.next_frame == self.frame_count:
             self.next_frame = 0
