@@ -8,17 +8,19 @@ The two take turns, and each has its best of several runs.
 import argparse
 
 from cases import cases_named
-from workloads import add_data_option, dataset, mine, warm, workbench
+from workloads import add_data_option, dataset, mine, workbench
 
 CASES = [
     "closed:OnlineRetail:30",
     "closed:till:8",
     "closed:T20I15D3mN1k:10000",
+    "closed:T40I10D2m:3000",
+    "closed:T10I4D5m:10",
     "closed:T40I10D10500k:21000",
     "closed:retail44m:4400",
 ]
 MOST_ROUNDS = 3
-ENOUGH_SECONDS = 100  # for one case
+ENOUGH_SECONDS = 200  # for one case
 
 
 def main() -> None:
@@ -29,7 +31,7 @@ def main() -> None:
     print("| data, count | one thread | two | ratio |\n|---|--:|--:|--:|")
     with workbench(arguments.data) as folder:
         for case in (case for cases in arguments.cases for case in cases):
-            warm(path := dataset(case.data, arguments.data))
+            path = dataset(case.data, arguments.data)
             times: dict[int, list[float]] = {1: [], 2: []}
             while len(times[1]) < MOST_ROUNDS and sum(times[1] + times[2]) < ENOUGH_SECONDS:
                 for threads, seconds in times.items():

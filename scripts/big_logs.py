@@ -17,7 +17,7 @@ from cases import Case
 from measure import MIB, Measurement
 from race import add_peer_options, best_of, compare, race_peers, show
 from ssp_engine.quantities import parse_size
-from workloads import Mined, add_data_option, dataset, digest, mine, warm, workbench
+from workloads import Mined, add_data_option, dataset, digest, mine, workbench
 
 CASES = {
     "race": ["T40I10D10500k:0.2%", "retail44m:0.01%"],
@@ -73,7 +73,6 @@ def main() -> None:
         for case in arguments.cases or CASES[arguments.benchmark]:
             name, support = case.split(":")
             path = dataset(name, arguments.data)
-            warm(path)
             {"race": race, "scale": scale}[arguments.benchmark](path, support, folder, arguments)
 
 

@@ -55,6 +55,7 @@ def run_ours(case: Case, path: Path, folder: Path, repeat: int, *flags: object) 
     def run() -> Measurement:
         if case.work in LISTINGS:
             words = [*LISTINGS[case.work], path.resolve(), "--min-count", case.count, *flags]
+            warm(path)
             listed = measure([*SSP, *words, "--format", "fimi", "-o", output], cwd=folder).checked()
             found.append(results_in(output))
             output.unlink()
@@ -79,6 +80,7 @@ def race_peers(
 
         def run(command: list[str] = command, limit: float = limit) -> Measurement:
             output.unlink(missing_ok=True)
+            warm(path)
             return measure(command, limit)
 
         result = best_of(arguments.repeat, run, case.work)
@@ -107,7 +109,6 @@ def compare(ours: Measurement, best: tuple[str, Measurement] | None) -> float | 
 def race(case: Case, folder: Path, arguments: argparse.Namespace) -> float | None:
     """Prints one case, and returns how many times as fast as the best peer ssp was."""
     path = dataset(case.data, arguments.data)
-    warm(path)
     flags = ["--memory", arguments.memory] if arguments.memory else []
     ours, found = run_ours(case, path, folder, arguments.repeat, *flags)
     print(f"{case}: {found:,} results")

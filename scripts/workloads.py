@@ -92,7 +92,7 @@ def _invoices() -> Iterator[bytes]:
 
 
 def warm(path: Path) -> None:
-    """Reads a file once, so that whoever is timed first does not pay for the disk."""
+    """Call it before each timed run, as a system may drop a file from its cache within a minute."""
     with path.open("rb", buffering=0) as file:
         while file.read(1 << 24):
             pass
@@ -101,6 +101,7 @@ def warm(path: Path) -> None:
 def mine(path: Path, store: Path, *flags: object) -> Mined:
     """From the file to a new, finished store."""
     shutil.rmtree(store, ignore_errors=True)
+    warm(path)
     measurement = measure([*SSP, "mine", path, "-o", store, *flags]).checked()
     return Mined(measurement, json.loads(subprocess.check_output([*SSP, "info", store, "--json"])))
 

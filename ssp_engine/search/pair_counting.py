@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from itertools import accumulate
 
 from ssp_engine.kernels import search as kernels
+from ssp_engine.memory import MIB
 from ssp_engine.search.context import Context
 from ssp_engine.search.kept_pairs import KeptPairs
 from ssp_engine.search.level import Level, Node, Source, even_ranges
@@ -18,6 +19,8 @@ from ssp_engine.search.stream import Batches, Stream
 FREQUENT_PAIRS_SHARE = 1 / 16
 # Threads share a tile, and lock one stripe of its keys at a time. With this many each they rarely meet.
 STRIPES_PER_THREAD = 8
+# Each batch goes through all the counters. Where those are few, it is better small enough to stay in cache.
+CACHED_BATCH = 6 * MIB
 # Counting that was quicker than this is not worth keeping for a resumed run.
 WORTH_KEEPING_SECONDS = 1.0
 
@@ -130,6 +133,7 @@ class PairCounting:
         stream = Stream(self._context, node, source, self._allowance)
         spare = (self._tile_room - len(counters)) // self._allowance.threads
         batch = min(self._allowance.least_counting_batch + spare, self._allowance.batch // 2)
+        batch = min(batch, max(CACHED_BATCH, len(counters)))
         for _ in stream.stints(kept.load_counters(keys, counters) if kept else 0):
             stream.share(count, self._reporter(keys), batch=batch)
             if kept and not stream.has_ended:
