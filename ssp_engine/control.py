@@ -17,7 +17,7 @@ class Progress(NamedTuple):
 
 class _Alarm(NamedTuple):
     due: float
-    action: Callable[[], None]
+    action: Callable[[], object]
     turn: "threading.Lock"  # so that the action does not outlast its block
 
 
@@ -46,7 +46,7 @@ class Control:
         self._stop = self._stop or reason
 
     @contextmanager
-    def after(self, seconds: float, action: Callable[[], None]) -> Iterator[None]:
+    def after(self, seconds: float, action: Callable[[], object]) -> Iterator[None]:
         """Puts off what a short block can do without. The first check that comes late enough calls it."""
         if not seconds:
             action()

@@ -13,6 +13,8 @@ __all__ = [
     "UsageError",
 ]
 
+RESUMABLE = 75  # the exit status of a run that stopped at a limit, and kept its work
+
 
 class UsageError(SspError, ValueError):
     """An option or an argument makes no sense."""
@@ -45,6 +47,6 @@ class MemoryBudgetError(SspError):
 class StoppedError(SspError):
     """The run stopped at a time limit or a signal, and can be resumed."""
 
-    def __init__(self, message: str, exit_code: int = 75) -> None:
+    def __init__(self, message: str, exit_code: int = RESUMABLE) -> None:
         super().__init__(message)
         self.exit_code = exit_code

@@ -10,9 +10,11 @@ from ssp_engine.errors import DamagedStoreError, StoreError
 from ssp_storage.sealed import MAGIC
 
 RECORD_NAME = "unfinished"  # what a run needs to be resumed; see run/record.py
+SCRATCH_PREFIX, TEMPORARY_PREFIX = "ssp-scratch-", "ssp-temporary-"  # of the folders that runs make
 # All else that a run makes in a store: its page file, its scratch, and drafts of the two documents.
 RUN_FILES = re.compile(
-    rf"tree-[0-9a-f]{{16}}|ssp-scratch-[0-9a-f]{{16}}|\.({MANIFEST_NAME}|{RECORD_NAME})\.[0-9a-f]{{8}}\.part"
+    rf"tree-[0-9a-f]{{16}}|{SCRATCH_PREFIX}[0-9a-f]{{16}}"
+    rf"|\.({MANIFEST_NAME}|{RECORD_NAME})\.[0-9a-f]{{8}}\.part"
 )
 
 
@@ -48,10 +50,10 @@ def finished_manifest(folder: Path) -> Manifest:
         return Manifest.read(folder)
     if state is State.UNFINISHED and not (folder / RECORD_NAME).exists():
         raise DamagedStoreError(folder, "its manifest is missing")
-    raise StoreError(_NO_ANSWERS[state].format(folder))
+    raise StoreError(NO_ANSWERS[state].format(folder))
 
 
-_NO_ANSWERS = {
+NO_ANSWERS = {
     State.MISSING: "There is no store at {}. Check the name, or make one with `ssp mine`.",
     State.EMPTY: "{} is an empty folder, not a store. Make one with `ssp mine`.",
     State.FOREIGN: "{} is not a store. A store is the folder that `ssp mine` makes from your baskets.",

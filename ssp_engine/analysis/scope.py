@@ -9,8 +9,7 @@ NO_LIMIT = 2**40
 
 
 def length_limit_of(manifest: Manifest) -> int:
-    """One that no itemset can reach is none."""
-    return manifest.max_len if manifest.max_len and manifest.max_len <= manifest.frequent_items else NO_LIMIT
+    return manifest.length_limit or NO_LIMIT
 
 
 def has_leaves_only(manifest: Manifest) -> bool:

@@ -31,6 +31,11 @@ class Manifest(Struct):
     reading: dict[str, Any] = field(default_factory=dict)  # the readers' summary
     run: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def length_limit(self) -> int | None:
+        """`max_len`, unless no itemset can reach it."""
+        return self.max_len if self.max_len and self.max_len <= self.frequent_items else None
+
     def _document(self) -> dict[str, Any]:
         return {"format": FORMAT_VERSION, **{name: getattr(self, name) for name in self.FIELDS}}
 

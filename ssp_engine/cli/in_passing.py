@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ssp_engine.analysis.scope import NO_LIMIT
 from ssp_engine.cli.arguments import memory_from, options_from
+from ssp_engine.cli.listing import check_output
 from ssp_engine.errors import DiskLimitError, UsageError
 from ssp_engine.input_options import InputOptions
 from ssp_engine.memory import MIB
@@ -17,6 +18,7 @@ from ssp_engine.run.options import Request, RunOptions, Threshold
 from ssp_engine.run.progress import reporter_for
 from ssp_engine.search import SearchOptions
 from ssp_engine.store import Store
+from ssp_engine.store_folder import NO_ANSWERS, State
 from ssp_engine.temporary_store import temporary_store
 
 # A search that cuts no branch is hardly slower, and all itemsets are listed from its tree up to four times as
@@ -27,10 +29,9 @@ MOST_UNCUT_DISK = 512 * MIB
 
 def mine_in_passing(arguments: Namespace, *, maximal: bool, max_len: int | None, lists_all: bool) -> Store:
     if arguments.min_support is None and arguments.min_count is None:
-        raise UsageError(
-            f"{arguments.store} is not a store. A store is the folder that `ssp mine` makes from your "
-            "baskets. To mine this file for one answer, add --min-support or --min-count."
-        )
+        remedy = "To mine this file for one answer, add --min-support or --min-count."
+        raise UsageError(f"{NO_ANSWERS[State.FOREIGN].format(arguments.store)} {remedy}")
+    check_output(arguments)
     path = arguments.store
     if arguments.output and _is_the_input(Path(arguments.output).expanduser(), path):
         raise UsageError(
@@ -39,11 +40,7 @@ def mine_in_passing(arguments: Namespace, *, maximal: bool, max_len: int | None,
     if lists_all and str(path) != "-" and path.is_file() and path.stat().st_size <= MOST_UNCUT_INPUT:
         with suppress(DiskLimitError):
             return _mine(arguments, SearchOptions(max_len=NO_LIMIT), MOST_UNCUT_DISK)
-    try:
-        return _mine(arguments, SearchOptions(max_len, maximal), None)
-    except DiskLimitError as error:
-        error.exit_code = 2  # its own status promises that the work can be resumed
-        raise
+    return _mine(arguments, SearchOptions(max_len, maximal), None)
 
 
 def _is_the_input(output: Path, source: Path) -> bool:

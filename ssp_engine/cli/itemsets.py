@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ssp_engine.analysis.options import ItemsetOptions
 from ssp_engine.cli.arguments import Parser, add_options, options_from
-from ssp_engine.cli.listing import add_output_options, check_output, mention_unknown, show
+from ssp_engine.cli.listing import add_output_options, mention_unknown, show
 from ssp_engine.cli.querying import add_input_options, add_store_or_input, open_or_mine
 
 
@@ -16,7 +16,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments)
     options = options_from(arguments, ItemsetOptions)
     is_all = options.kind == "all"
     is_whole = not arguments.count and options.given().keys() <= {"kind", "min_support", "min_count"}

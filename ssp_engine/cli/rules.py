@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ssp_engine.analysis.options import RuleOptions
 from ssp_engine.cli.arguments import Parser, add_options
-from ssp_engine.cli.listing import add_output_options, check_output, keywords, mention_unknown, show
+from ssp_engine.cli.listing import add_output_options, keywords, mention_unknown, show
 from ssp_engine.cli.querying import add_input_options, add_store_or_input, open_or_mine
 from ssp_engine.results.options import MeasureOptions
 
@@ -18,7 +18,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments)
     settings = keywords(arguments, RuleOptions, MeasureOptions)
     with open_or_mine(arguments, max_len=settings["max_len"]) as store:
         rules = store.rules(**settings)

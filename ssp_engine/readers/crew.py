@@ -153,7 +153,7 @@ class Crew:
             worker.end_stage()
 
     def _can_pause(self) -> bool:
-        return self.is_resumable and self.resources.disk.durable and self.ledger.state["position"] is not None
+        return self.is_resumable and self.ledger.state["position"] is not None
 
     def gather(self) -> None:
         for worker in self.workers:

@@ -14,6 +14,7 @@ from ssp_engine.readers.context import PARQUET, WORKBOOKS, Context
 from ssp_engine.readers.files import file_chunks
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.streams import STDIN, split_name
+from ssp_engine.store_folder import SCRATCH_PREFIX, TEMPORARY_PREFIX
 from ssp_storage.checksums import crc32
 
 # One thread's buffers, a dictionary worth having, and the spill file that a larger one needs.
@@ -161,7 +162,7 @@ def _is_folder(path: str) -> bool:
 def _is_data(name: str) -> bool:
     """Not so for what is hidden, marks a job's end, or is a store or a cluster's exchange."""
     is_store = ".ssp" in (name[-4:], os.path.splitext(name)[0][-4:])
-    return not (is_store or name.startswith((".", "_", "~$", "ssp-scratch-", "ssp-temporary-")))
+    return not (is_store or name.startswith((".", "_", "~$", SCRATCH_PREFIX, TEMPORARY_PREFIX)))
 
 
 def _files_in(folder: str) -> list[str]:

@@ -51,6 +51,7 @@ class Reading:
         self.source = source
         self.min_count_for = min_count_for
         self.resources = resources
+        self._is_resumable = bool(source.paths) and resources.disk.durable
         self.ledger = Ledger(resources, [source.fingerprint(), repr(source.options), *self.METHOD])
 
     def result(self) -> CodedInput:
@@ -113,9 +114,9 @@ class Reading:
                 return self._start_again_in_less_memory()
             ignored = stages.admit_ignored(crew, self.source.options)
             if ledger.state["stage"] == CODING:
-                crew.is_resumable = self.source.size is not None
+                crew.is_resumable = self._is_resumable and self.source.size is not None
                 stages.code_text(crew, itertools.chain(first, chunks))
-                crew.is_resumable = bool(self.source.paths)
+                crew.is_resumable = self._is_resumable
             space.close()
             self._group_lines(crew)
             crew.counts[: 8 * ignored] = bytes(8 * ignored)
@@ -131,7 +132,7 @@ class Reading:
         return self._count_items()
 
     def _new_crew(self) -> Crew:
-        return Crew(self.resources, self.ledger, self._threads(), is_resumable=bool(self.source.paths))
+        return Crew(self.resources, self.ledger, self._threads(), is_resumable=self._is_resumable)
 
     def _threads(self) -> int:
         if not self.source.paths:

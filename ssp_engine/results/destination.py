@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from ssp_engine.errors import DiskLimitError, UsageError
+from ssp_engine.errors import UsageError
 from ssp_storage.disk import FREE_SPACE_MARGIN, DiskBudget
 from ssp_storage.sealed import replacing
 
@@ -90,17 +90,13 @@ class Destination:
 
 @contextmanager
 def opened(target: Target) -> Iterator[Destination]:
-    try:
-        if isinstance(target, str | os.PathLike):
-            with _at_path(Path(target).expanduser()) as destination:
-                yield destination
-        else:
-            file = _binary(target)
-            yield Destination(file)
-            file.flush()
-    except DiskLimitError as error:
-        error.exit_code = 2  # its own status promises that the work can be resumed
-        raise
+    if isinstance(target, str | os.PathLike):
+        with _at_path(Path(target).expanduser()) as destination:
+            yield destination
+    else:
+        file = _binary(target)
+        yield Destination(file)
+        file.flush()
 
 
 def _is_stream(path: Path) -> bool:

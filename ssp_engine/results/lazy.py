@@ -49,6 +49,7 @@ class Results(ABC, Generic[Row]):
     def __init__(self, store: "Store", options: ThresholdOptions, columns: Columns) -> None:
         options.threshold(store.tree.manifest)  # a threshold that is too low fails where it was given
         self._store = store  # a temporary store lasts as long as its results do
+        self._folder = store.tree.folder
         self._options = options
         self._columns = columns
 
@@ -96,7 +97,7 @@ class Results(ABC, Generic[Row]):
     def __repr__(self) -> str:
         settings = "".join(f", {name}={_shown(value)}" for name, value in self._options.given().items())
         return (
-            f"<{self.noun} of {str(self._store._folder)!r}{settings}: "
+            f"<{self.noun} of {str(self._folder)!r}{settings}: "
             "iterate, or call .count(), .write(path) or .to_pandas()>"
         )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ssp_engine import readers, search
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.control import Control, Progress
-from ssp_engine.errors import DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
+from ssp_engine.errors import RESUMABLE, DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
 from ssp_engine.memory import MIB, MemoryManager, machine
 from ssp_engine.resources import Resources
 from ssp_engine.run.folders import empty, writing_in
@@ -58,9 +58,9 @@ class Run:
                 if earlier := self._finished_before(place, identity):
                     return Finished(place.folder, earlier, already=True)
                 record = self._work_to_resume(place, identity) or self._start_afresh(place, identity)
-                with _clearing_useless_work(place):
+                with _settling_failures(place):
                     manifest = self._resumable_attempt(baskets, place.folder, record)
-                place.commit(manifest)
+                    place.commit(manifest)
                 return Finished(place.folder, manifest, already=False)
 
     def mine_temporary(self, folder: Path) -> Finished:
@@ -229,10 +229,13 @@ def _least_memory(baskets: readers.Input) -> int:
 
 
 @contextmanager
-def _clearing_useless_work(place: Workplace) -> Iterator[None]:
+def _settling_failures(place: Workplace) -> Iterator[None]:
     """Most failures leave work to resume. What these leave would only stand in the next command's way."""
     try:
         yield
+    except DiskLimitError as error:
+        error.exit_code = RESUMABLE
+        raise
     except (InputError, UsageError, StoreError):
         if place.record and not place.record.resumes:
             with suppress(OSError):
@@ -248,7 +251,7 @@ def _clearing_useless_work(place: Workplace) -> Iterator[None]:
 
 def _closed_itemsets(folder: Path, manifest: Manifest, memory: MemoryManager) -> str:
     """Under a length limit, the search's own tally leaves out the itemsets that are closed at the limit."""
-    if manifest.max_len is None or (manifest.max_len > manifest.frequent_items and not manifest.maximal):
+    if manifest.max_len is None or not (manifest.length_limit or manifest.maximal):
         return manifest.closed_itemsets
     from ssp_engine.analysis.itemsets import tally_itemsets
     from ssp_engine.analysis.options import ItemsetOptions

@@ -104,12 +104,8 @@ class Request(NamedTuple):
 
     @classmethod
     def among(cls, keywords: dict[str, Any]) -> Self:
-        request = cls(
-            Threshold.among(keywords),
-            RunOptions.among(keywords),
-            SearchOptions.among(keywords),
-            InputOptions.among(keywords),
-        )
+        parts: list[Any] = [options.among(keywords) for options in REQUEST_OPTIONS]
+        request = cls(*parts)
         request.threshold.check_against(request.run, request.search)
         return request
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from ssp_engine.errors import DamagedStoreError
 from ssp_engine.run.folders import writing_in
-from ssp_engine.store_folder import RECORD_NAME
+from ssp_engine.store_folder import RECORD_NAME, SCRATCH_PREFIX
 from ssp_engine.structs import Struct, field
 from ssp_storage.sealed import read_document, write_document
 
@@ -46,7 +46,7 @@ class Record(Struct):
         return f"tree-{self.run_id}"
 
     def scratches(self, folder: Path) -> list[Path]:
-        return [folder / os.fsdecode(home) / f"ssp-scratch-{self.run_id}" for home in self.scratch_homes]
+        return [folder / os.fsdecode(home) / f"{SCRATCH_PREFIX}{self.run_id}" for home in self.scratch_homes]
 
     def settle_scratch(self, folder: Path, wanted: Path | None) -> Path:
         """Writes the record and makes the scratch. It stays where it is, unless another home is wanted."""

@@ -10,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ssp_engine.run.folders import empty, try_lock, writing_in
+from ssp_engine.store_folder import TEMPORARY_PREFIX
 
-NAME = re.compile("ssp-temporary-[0-9a-f]{16}")
+NAME = re.compile(TEMPORARY_PREFIX + "[0-9a-f]{16}")
 # A process looks for abandoned folders this often at most, as their home may have any number of files.
 SWEEP_SECONDS = 60
 LOCKING_SECONDS = 60  # an empty folder that is younger may be about to get its lock
@@ -24,7 +25,7 @@ class TemporaryFolder:
 
     def __init__(self, home: Path | None) -> None:
         home = home.absolute() if home else Path(tempfile.gettempdir())
-        self.folder = home / f"ssp-temporary-{os.urandom(8).hex()}"
+        self.folder = home / f"{TEMPORARY_PREFIX}{os.urandom(8).hex()}"
         with writing_in(home, "--scratch"):
             self.folder.mkdir(mode=0o700, parents=True)
         self._remove = weakref.finalize(self, _remove, self.folder, try_lock(self.folder), os.getpid())

@@ -3,11 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ssp_engine.control import Control
 from ssp_engine.memory import MemoryManager
+from ssp_engine.resources import start
 from ssp_engine.run.progress import Reporter
 
 TICK_SECONDS = 0.25
@@ -46,12 +47,9 @@ def watching(chores: Sequence[Chore], control: Control) -> Iterator[None]:
 
     thread = threading.Thread(target=watch, name="ssp-watcher", daemon=True)
 
-    def begin() -> None:
-        with suppress(RuntimeError):  # the system has no thread to give; the budget holds without this one
-            thread.start()
-
+    # If the system has no thread to give, the budget holds without this one.
     try:
-        with control.after(0 if control.is_heard else SECONDS_UNWATCHED, begin):
+        with control.after(0 if control.is_heard else SECONDS_UNWATCHED, lambda: start(thread)):
             yield
     finally:
         ended.set()

@@ -23,4 +23,4 @@ class DamagedStoreError(SspError):
 class DiskLimitError(SspError):
     """A write would pass the disk's space or a limit on it. What is already on disk is intact."""
 
-    exit_code = 75
+    exit_code = 2  # a run that can be resumed says otherwise
