@@ -1,12 +1,14 @@
 """pandas and polars data frames, a slice of the wanted columns at a time."""
 
 import re
+import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from ssp_engine.kernels import parse
 from ssp_engine.memory import MIB
-from ssp_engine.readers.context import Context
+from ssp_engine.readers.context import ARROW, Context
 from ssp_engine.readers.plan import MARK, Chunk
 from ssp_engine.readers.rows import (
     BATCH_BYTES,
@@ -23,6 +25,8 @@ from ssp_engine.readers.rows import (
 from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS
 
 _INTEGER_TYPE = re.compile(r"u?int\d+(\[pyarrow\])?", re.IGNORECASE)
+_POLARS_TYPE = re.compile(r"(List\()?(String|U?Int(8|16|32|64))\)?")
+_ROWS_WORTH_ARROW = 500_000
 _LIST_CELLS = 32  # what a list is taken to hold, in sizing slices
 # A slice that is factored has this many cells, or more if the budget is ample, as each has its fixed costs.
 _FACTORED_CELLS = 2 * BATCH_CELLS
@@ -58,14 +62,29 @@ class _Frame:
         )
 
     def suits_arrow(self, columns: list[int]) -> bool:
-        """Whether Arrow holds some of these pandas columns as text, and the others are integers."""
+        """Whether the columns reach Arrow with no Python value made, and it names them as Python would."""
         kinds = list(self.frame.dtypes)
+        if not self.is_pandas:
+            return all(_POLARS_TYPE.fullmatch(str(kinds[index])) for index in columns)
         others = [
             kind
             for kind in map(kinds.__getitem__, columns)
             if kind.type is not str or getattr(kind, "storage", None) != "pyarrow"
         ]
         return len(others) < len(columns) and all(_INTEGER_TYPE.fullmatch(str(kind)) for kind in others)
+
+    def array(self, column: int) -> Any:
+        return self.frame.iloc[:, column].array if self.is_pandas else self.frame.to_series(column)
+
+    def in_arrow(self, array: Any, start: int, stop: int) -> Any:
+        import pyarrow
+
+        if self.is_pandas:
+            return pyarrow.array(array[start:stop])
+        # A mere slice of lists would have the whole column's values converted.
+        return (
+            array.gather(list(range(start, stop))) if array.dtype.is_nested() else array[start:stop]
+        ).to_arrow()
 
     def marks(self, part: Any) -> Any:
         """A one-hot slice as a matrix, in which missing values are NaN or 0."""
@@ -101,12 +120,21 @@ def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
                 lambda rows: frame.marks(frame.part(rows, columns)), len(source), names, context
             )
             return
-    if not frame.is_pandas or projection.has_lists or len(columns) > _LIST_CELLS:
-        yield from _plain_chunks(frame, range(len(source)), projection, context)
-    elif frame.suits_arrow(columns):
+    is_narrow = len(columns) <= _LIST_CELLS
+    if is_narrow and frame.suits_arrow(columns) and (frame.is_pandas or _loads_arrow(len(source), context)):
         yield from _arrow_chunks(frame, projection, context)
-    else:
+    elif is_narrow and frame.is_pandas and not projection.has_lists:
         yield from _factored_chunks(frame, projection, context)
+    else:
+        yield from _plain_chunks(frame, range(len(source)), projection, context)
+
+
+def _loads_arrow(rows: int, context: Context) -> bool:
+    """polars does without pyarrow, which is imported only where that pays."""
+    pays = rows >= _ROWS_WORTH_ARROW and context.resources.memory.available >= 4 * ARROW.cost
+    if pays and find_spec(ARROW.package):
+        context.load(ARROW, "a polars frame")
+    return ARROW.module in sys.modules
 
 
 def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: Context) -> Iterator[Chunk]:
@@ -123,17 +151,19 @@ def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: C
 def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
     import pyarrow
 
-    from ssp_engine.readers.arrow_text import batch_rows, joined
+    from ssp_engine.readers.arrow_text import batch_rows, is_list, joined, value_type
 
     total = len(frame.frame)
-    arrays = {index: frame.frame.iloc[:, index].array for index in projection.columns}
-    step = batch_rows(total, sum(array.nbytes for array in arrays.values()), len(arrays))
+    arrays = {index: frame.array(index) for index in projection.columns}
+    size = sum(array.nbytes if frame.is_pandas else array.estimated_size() for array in arrays.values())
+    step = batch_rows(total, size, len(arrays))
     for start in range(0, total, step):
         done = min(total, start + step)
-        parts = {index: pyarrow.array(array[start:done]) for index, array in arrays.items()}
+        parts = {index: frame.in_arrow(array, start, done) for index, array in arrays.items()}
         for part in map(parts.__getitem__, projection.item_columns):
-            if part.null_count < len(part):
-                note_item_types(context, [int if pyarrow.types.is_integer(part.type) else str])
+            items = part.flatten() if is_list(part.type) else part
+            if items.null_count < len(items):
+                note_item_types(context, [int if pyarrow.types.is_integer(value_type(part.type)) else str])
         text, size = joined(list(parts.values()))
         yield Chunk(text, 0, size, projection.plan, ORIGIN, start + 1, done, done / total)
 
@@ -144,7 +174,7 @@ def _factored_chunks(frame: _Frame, projection: Projection, context: Context) ->
     memory, total = context.resources.memory, len(frame.frame)
     slices = max(1, min(_MOST_FACTORED_SLICES, memory.available // _AMPLE_MEMORY))
     context.space.enter_context(memory.reserve((slices - 1) * BATCH_BYTES, "reading"))
-    arrays = {index: frame.frame.iloc[:, index].array for index in projection.columns}
+    arrays = {index: frame.array(index) for index in projection.columns}
     step = slices * _FACTORED_CELLS // len(arrays)
     for done in range(0, total, step):
         rows = range(done, min(done + step, total))

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, repeat
 from typing import Any
 
 from ssp_engine.errors import InputError
@@ -15,11 +16,15 @@ from ssp_engine.readers.streams import Stream
 
 _OBJECT_COST = 20  # bytes of Python objects for each byte of JSON
 
-# A number such as 1.50 stays as it is written, unless it is whole.
+
+@lru_cache(maxsize=4096)
+def _as_written(number: str) -> str:
+    """A number such as 1.50 stays as it is, unless it is whole."""
+    return number.rstrip("0")[:-1] if number.rstrip("0").endswith(".") else number
+
+
 _DECODER = json.JSONDecoder(
-    parse_int=str,
-    parse_float=lambda text: text.rstrip("0")[:-1] if text.rstrip("0").endswith(".") else text,
-    parse_constant=lambda text: None if text == "NaN" else text,
+    parse_int=str, parse_float=_as_written, parse_constant=lambda text: None if text == "NaN" else text
 )
 
 
@@ -62,7 +67,7 @@ def _runs(block: Block, origin: str, skipped: int) -> Iterator[tuple[int, list[A
 
 def _decode_all(lines: list[str], origin: str, first: int) -> list[Any]:
     with suppress(ValueError, RecursionError):
-        values, ends = zip(*map(_DECODER.raw_decode, lines), strict=True)
+        values, ends = zip(*map(_DECODER.scan_once, lines, repeat(0)), strict=True)  # type: ignore[attr-defined]
         if sum(ends) == sum(map(len, lines)):
             return list(values)
     return [_decode(line, origin, number) for number, line in enumerate(lines, first)]

@@ -227,4 +227,4 @@ class Records:
             self._sample = self._sample._replace(names=self._names())
             self.projection = Projection(self.shape, self._sample, self._context)
         keys = [self._keys[index] for index in self.projection.columns]
-        return zip(*([record.get(key) for record in records] for key in keys), strict=True)
+        return zip(*(map(operator.methodcaller("get", key), records) for key in keys), strict=True)

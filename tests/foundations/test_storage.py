@@ -38,6 +38,20 @@ def test_two_whole_pages_that_change_places_fail_their_checksums(page_file):
     reader.close()
 
 
+def test_of_several_pages_read_at_once_the_damaged_one_is_named(page_file):
+    path, pages, _ = page_file
+    content = bytearray(path.read_bytes())
+    content[5 * PAGE_SIZE + 9] ^= 1
+    path.write_bytes(content)
+    reader, into = PageReader(path, pages), memoryview(bytearray(4 * PAGE_SIZE))
+    reader.read_pages(1, into)
+    assert into == content[PAGE_SIZE : 5 * PAGE_SIZE]
+    for first, named in (3, 5), (pages - 2, pages):
+        with pytest.raises(DamagedStoreError, match=f"page {named} "):
+            reader.read_pages(first, into)
+    reader.close()
+
+
 def test_a_failed_replacement_leaves_the_old_file_and_nothing_else(tmp_path):
     sealed.write_document(tmp_path / "document", {"a": 1})
     with pytest.raises(KeyError), sealed.replacing(tmp_path / "document") as file:

@@ -10,6 +10,7 @@ import scipy.sparse
 from reading_harness import PRODUCTS, assert_holds, order_lines, read, shop
 
 from ssp_engine.errors import InputError
+from ssp_engine.readers import arrow_text, frames
 
 NUMBERED = [[PRODUCTS.index(item) for item in basket] for basket in [*shop(), []]]
 MATRIX = np.array([[item in basket for item in range(len(PRODUCTS))] for basket in NUMBERED])
@@ -102,3 +103,15 @@ def test_rows_may_come_from_a_cursor_or_as_records():
     lines = [collections.namedtuple("Line", "id what")(*line) for line in order_lines(shop())]
     assert_holds(read(lines, transaction_col="id", item_col="what"), shop())
     assert_holds(read((line._asdict() for line in lines), transaction_col="id"), shop())
+
+
+@pytest.mark.parametrize("by_arrow", [False, True])
+def test_polars_reads_alike_with_and_without_arrow(by_arrow, monkeypatch):
+    monkeypatch.setattr(frames, "_loads_arrow", lambda *_: by_arrow)
+    monkeypatch.setattr(arrow_text, "_BATCH_CELLS", 6)
+    assert_holds(read(pl.DataFrame({"order_id": ORDERS, "product": ITEMS})), shop())
+    pieces = [pl.DataFrame({"items": [["a", None, " b "], None, [], ["é", "a"]]})] * 5
+    lists = read(pl.concat(pieces, rechunk=False)[3:])
+    assert_holds(lists, ([["a", "b"], [], [], ["é", "a"]] * 5)[3:])
+    assert not lists.integers
+    assert read(pl.DataFrame({"items": NUMBERED})).integers
