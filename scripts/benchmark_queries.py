@@ -33,6 +33,7 @@ LARGE_STORE = ("chess", 800)  # over 10 million closed itemsets
 RULE_RACES = ["chess", "connect", "mushroom", "retail", "T10I4D100K"]
 # The data, the minimum count, and the minimum confidence in percent.
 MLXTEND_RACES = [("chess", 2550, 80), ("retail", 30, 50), ("T10I4D100K", 100, 80)]
+ASKINGS = 5  # of each query, on each side
 HUNDRED_MILLION_RULES = ("chess", 1150, 80)
 
 # The measures that mlxtend writes, but for its representativity, which is always 1.
@@ -161,7 +162,7 @@ class Bench:
     def duckdb(self) -> None:
         """Both sides give an Arrow table. DuckDB has all cores, and the file in the system's cache.
 
-        Its table has plain strings, as has our first.
+        Its table has plain strings, as has our first. A first asking waits for the system to supply memory.
         """
         import duckdb
 
@@ -182,7 +183,8 @@ class Bench:
             store.itemsets().write(self.out, "parquet")
             items = [row.items[0] for row in store.itemsets("all", max_len=1)]
             ratios: list[list[float]] = []
-            print("| contains | rows | DuckDB, ms | ssp | with `dictionary=True` |\n|---|--:|--:|--:|--:|")
+            print("| contains | rows | DuckDB, ms | ssp, ms | `dictionary=True` | first: DuckDB | ssp |")
+            print("|---|--:|--:|--:|--:|--:|--:|")
             for size in [1, 1, 2, 2, 3, 3, 4, 5]:
                 while not store.count(wanted := rng.sample(items, size)):
                     pass
@@ -190,18 +192,24 @@ class Bench:
                 condition = " and ".join(f"list_contains(items, '{item}')" for item in wanted)
                 sql = f"from read_parquet('{self.out}') where {condition}"
                 sizes: list[int] = []
-                theirs, *ours = (
-                    min(timed(keep_size, sizes, *contender) for _ in range(self.repeats))
+                times = [
+                    [timed(keep_size, sizes, *contender) for _ in range(ASKINGS)]
                     for contender in [(ask_duckdb, sql), (ask_store, wanted), (ask_for_dictionary, wanted)]
-                )
+                ]
                 require_equal(sizes)
-                ratios.append([theirs / seconds for seconds in ours])
-                cells = " | ".join(f"{1e3 * seconds:,.1f} ({theirs / seconds:,.1f}x)" for seconds in ours)
-                print(f"| {' '.join(wanted)} | {sizes[0]:,} | {1e3 * theirs:,.0f} | {cells} |")
-        means = " | ".join(
-            f"{statistics.geometric_mean(column):.0f}x" for column in zip(*ratios, strict=True)
-        )
-        print(f"| geometric mean | | | {means} |")
+                theirs, ours, by_dictionary = map(min, times)
+                their_first, our_first = times[0][0], times[1][0]
+                ratios.append([theirs / ours, theirs / by_dictionary, their_first / our_first])
+                cells = [
+                    f"{1e3 * seconds:,.1f} ({ratio:,.1f}x)"
+                    for seconds, ratio in zip([ours, by_dictionary, our_first], ratios[-1], strict=True)
+                ]
+                print(
+                    f"| {' '.join(wanted)} | {sizes[0]:,} | {1e3 * theirs:,.0f} | {cells[0]} | {cells[1]} "
+                    f"| {1e3 * their_first:,.0f} | {cells[2]} |"
+                )
+        means = [f"{statistics.geometric_mean(column):.0f}x" for column in zip(*ratios, strict=True)]
+        print(f"| geometric mean | | | {means[0]} | {means[1]} | | {means[2]} |")
 
     def recommend(self) -> None:
         for name, count in [("retail", 10), ("retail", 3), ("groceries", 10), ("groceries", 3)]:

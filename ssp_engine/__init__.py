@@ -18,7 +18,7 @@ from ssp_engine.errors import (
     UsageError,
 )
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 __all__ = [
     "DamagedStoreError",
     "DiskLimitError",
