@@ -66,14 +66,14 @@ def insert_key(
     longer: cython.restrict[p_u32],
     items: cython.restrict[p_u32],
     key: u32,
-    length: i64,
+    places: i64,
 ) -> cython.void:
     """Makes a `longer` row of sorted keys, and its `items`, from one that follows a 0 and ends in all ones.
 
     It is a few vector operations, with no branch on a key.
     """
     place: i64
-    for place in range((length + CHUNK_ITEMS) & -CHUNK_ITEMS):
+    for place in range(places):
         lower: u32 = keys[place - 1]
         upper: u32 = keys[place]
         middle: u32 = min(max(lower, key), upper)
@@ -244,7 +244,10 @@ class Sweep:
             node.missing - (role & REQUIRED != 0),
             (role & BANNED) | (node.count < self.threshold),
         )
-        self.insert(item, node.length)
+        if cython.likely(node.length < CHUNK_ITEMS):
+            self.insert(item, node.length, True)
+        else:
+            self.insert(item, node.length, False)
         if cython.unlikely(head.value & NOT_PLAIN):
             if head.value & 3 == SLOT:
                 return self.past_slot(entry, node.end)
@@ -319,7 +322,7 @@ class Sweep:
                     continue
                 self.optional.at[entry.optional] = member.value
                 entry.optional += role & REQUIRED == 0
-            self.insert(member.value, entry.length)
+            self.insert(member.value, entry.length, False)
             entry.length += 1
             entry.missing -= role & REQUIRED != 0
             entry.unwanted |= role & BANNED
@@ -329,11 +332,12 @@ class Sweep:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def insert(self, item: i64, length: i64) -> cython.void:
-        """Makes the next row of keys, and drafts the listing's next row from it."""
+    def insert(self, item: i64, length: i64, is_short: cython.bint) -> cython.void:
+        """Makes the next row of keys, and drafts the listing's next row. A short one needs no loop."""
+        places: i64 = CHUNK_ITEMS if is_short else (length + CHUNK_ITEMS) & -CHUNK_ITEMS
         keys: p_u32 = self.keys + KEY_STRIDE * length
         out: p_u32 = self.listing.next_items()
-        insert_key(keys, keys + KEY_STRIDE, out, self.item_keys[item], length)
+        insert_key(keys, keys + KEY_STRIDE, out, self.item_keys[item], places)
 
     @cython.cfunc
     @cython.inline
