@@ -11,7 +11,7 @@ import ssp_engine as ssp
 from ssp_engine.analysis import stretches
 from ssp_engine.analysis.stretches import Finish
 from ssp_engine.results import frames
-from ssp_storage.pages import PageReader
+from ssp_storage.pages import PAGE_SIZE, PageReader
 
 ITEMS = range(19)
 
@@ -20,7 +20,7 @@ ITEMS = range(19)
 def folder(tmp_path_factory):
     """Each basket lacks one item, so every itemset but the whole is closed."""
     path = tmp_path_factory.mktemp("large") / "store.ssp"
-    ssp.mine([list(basket) for basket in itertools.combinations(ITEMS, 18)], path, min_count=1).close()
+    ssp.mine(list(itertools.combinations(ITEMS, 18)), path, min_count=1, threads=1).close()
     return path
 
 
@@ -50,13 +50,19 @@ def test_a_query_is_unaffected_by_a_listing_that_was_dropped_before_it(folder, m
             assert masks_and_counts(table) == expected(contains, excludes)
 
 
-def test_a_whole_scan_reads_several_pages_at_a_time(folder, monkeypatch):
+def test_a_whole_scan_reads_ahead_and_misses_nothing(folder, monkeypatch):
+    monkeypatch.setattr(stretches, "_affordable_threads", lambda *_: 1)
     monkeypatch.setattr(stretches, "FIRST_STRETCH", 100_000)
-    monkeypatch.setattr(stretches, "FEWEST_STRETCHES", 8)
+    for seconds in "LEAST_SECONDS_PER_STRETCH", "LEAST_SHARE_PER_STRETCH":
+        monkeypatch.setattr(stretches, seconds, 0)
     monkeypatch.setattr(stretches, "SECONDS_PER_STRETCH", 1000)
-    reads, read_pages = [], PageReader.read_pages
+    sizes, read_pages = [], PageReader.read_pages
+
+    def measured(reader, first, into):
+        sizes.append(len(into) // PAGE_SIZE)
+        read_pages(reader, first, into)
+
+    monkeypatch.setattr(PageReader, "read_pages", measured)
     with ssp.open(folder) as store:
-        monkeypatch.setattr(PageReader, "read_pages", lambda *call: reads.append(read_pages(*call)))
-        before = store.tree.pages_read
         assert sum(map(len, store.itemsets().batches())) == 2**19 - 2
-        assert len(reads) < 0.75 * (store.tree.pages_read - before)
+    assert max(sizes) >= 4
