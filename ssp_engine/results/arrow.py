@@ -95,7 +95,7 @@ class ArrowBatches:
         sizes = 4 * (len(items) + 1), room + formats.slots_size(1)
         buffers = [self._arrow.allocate_buffer(size, self.pool) for size in sizes]
         if self._longest <= SHORT_NAME:
-            formats.gather_words(self._slots, items, *buffers)
+            formats.gather_words(self._slots, self._longest, items, *buffers)
         else:
             formats.gather_names(*self._names, self._slots, items, *buffers)
         names = self._wrapped(self._arrow.string(), len(items), buffers)

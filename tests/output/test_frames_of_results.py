@@ -104,3 +104,10 @@ def test_a_missing_library_is_named_with_its_extra(talk, monkeypatch):
     monkeypatch.setitem(sys.modules, "polars", None)
     with pytest.raises(ssp.UsageError, match=r"ssp-engine\[polars\]"):
         talk.itemsets().to_polars()
+
+
+@pytest.mark.parametrize("longest", range(1, 9))
+def test_arrow_has_whole_names_of_every_short_length(store_of, longest):
+    names = ["abcdefgh"[:size] for size in range(1, longest + 1)] + ["x", "y", "z" * longest]
+    itemsets = store_of([names]).itemsets("all", max_len=3)
+    assert itemsets.to_arrow()["items"].to_pylist() == [list(row.items) for row in itemsets]

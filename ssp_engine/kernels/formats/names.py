@@ -7,7 +7,7 @@ from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
-    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u16, p_u32, p_u64, u32, u64
+    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u16, p_u32, p_u64, u16, u32, u64
 
 # The most names kept as Python objects, so that a large catalogue does not come to fill the memory.
 KEPT_NAMES = cython.declare(cython.const[i64], 1 << 15)
@@ -152,7 +152,20 @@ def fill_words(words: memoryview, text: object, ends: object) -> None:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def put_four_words(table: p_u64, numbers: p_u32, offsets: p_u32, out: p_u8, start: i64) -> i64:
+def put_name(out: p_u8, word: u64, width: i64) -> cython.void:
+    if width == 2:
+        cython.cast(p_u16, out)[0] = cython.cast(u16, word)
+    elif width == 4:
+        cython.cast(p_u32, out)[0] = cython.cast(u32, word)
+    else:
+        cython.cast(p_u64, out)[0] = word
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def put_four_words(table: p_u64, numbers: p_u32, offsets: p_u32, out: p_u8, start: i64, width: i64) -> i64:
     """Stores that go to one place after another are far quicker than those that go to two in turn."""
     first: u64 = table[numbers[0]]
     second: u64 = table[numbers[1]]
@@ -162,31 +175,36 @@ def put_four_words(table: p_u64, numbers: p_u32, offsets: p_u32, out: p_u8, star
     after_two: i64 = after_one + (second >> 56)
     after_three: i64 = after_two + (third >> 56)
     offsets[0], offsets[1], offsets[2], offsets[3] = start, after_one, after_two, after_three
-    cython.cast(p_u64, out + start)[0] = first
-    cython.cast(p_u64, out + after_one)[0] = second
-    cython.cast(p_u64, out + after_two)[0] = third
-    cython.cast(p_u64, out + after_three)[0] = fourth
+    put_name(out + start, first, width)
+    put_name(out + after_one, second, width)
+    put_name(out + after_two, third, width)
+    put_name(out + after_three, fourth, width)
     return after_three + (fourth >> 56)
 
 
-def gather_words(words: object, items: memoryview, offset_buffer: object, text_buffer: object) -> None:
-    """What `gather_names` does, in about half the time."""
+def gather_words(
+    words: object, longest: i64, items: memoryview, offset_buffer: object, text_buffer: object
+) -> None:
+    """What `gather_names` does, in about half the time. The less the stores overlap, the faster they go."""
     count: i64 = len(items)
     table: p_u64 = cython.cast(p_u64, address_of(words))
     numbers: p_u32 = cython.cast(p_u32, address_of(items))
     offsets: p_u32 = cython.cast(p_u32, address_of(offset_buffer))
     out: p_u8 = address_of(text_buffer)
     filled: i64 = 0
-    index: i64 = 0
+    index: i64
     with cython.nogil:
-        while index + 4 <= count:
-            filled = put_four_words(table, numbers + index, offsets + index, out, filled)
-            index += 4
-        while index < count:
+        for index in range(0, count - 3, 4):
+            if longest <= 2:
+                filled = put_four_words(table, numbers + index, offsets + index, out, filled, 2)
+            elif longest <= 4:
+                filled = put_four_words(table, numbers + index, offsets + index, out, filled, 4)
+            else:
+                filled = put_four_words(table, numbers + index, offsets + index, out, filled, 8)
+        for index in range(count & -4, count):
             offsets[index] = filled
-            cython.cast(p_u64, out + filled)[0] = table[numbers[index]]
+            put_name(out + filled, table[numbers[index]], 8)
             filled += table[numbers[index]] >> 56
-            index += 1
         offsets[count] = filled
     memset(out + filled, 0, len(text_buffer) - filled)  # type: ignore[arg-type]
 
