@@ -20,6 +20,9 @@ class Scalar:
         self.size = self.alignment = self.codec.size
         self.code = code
 
+    def __getitem__(self, length):
+        """An array, which kernels use only as padding."""
+
     def load(self, memory, offset):
         return self.codec.unpack_from(memory, offset)[0]
 

@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import address_of, i64, p_u8
 
 ALIGNMENT = cython.declare(cython.const[i64], 16)
@@ -12,7 +13,7 @@ ROUNDING_SLACK = cython.declare(cython.const[i64], 256)
 
 @cython.final
 @cython.cclass
-class Arena:
+class Arena(Apart):
     """Ask `fits` once, then `take` the parts. Setting `top` back frees all that came after it."""
 
     buffer: object

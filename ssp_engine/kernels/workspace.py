@@ -6,6 +6,7 @@ from typing import Any
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart, bytes_apart
     from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u32, u32
 
 # Smaller buffers fall within the memory manager's margin. Booking one would cost more than a short query.
@@ -30,7 +31,7 @@ class Workspace:
 
     def allocate(self, size: i64) -> memoryview:
         if size < SMALLEST_BOOKED:
-            return memoryview(bytearray(size))
+            return bytes_apart(size)
         buffer = self.memory.allocate(size, self.purpose)
         self.booked.append(buffer)
         return buffer.view
@@ -102,7 +103,7 @@ class Space:
 
 @cython.final
 @cython.cclass
-class Words:
+class Words(Apart):
     """A stack of 32-bit numbers. Setting `size` back pops them."""
 
     space: Space

@@ -7,6 +7,7 @@ order of counting in binary, so each optional item in turn doubles the lines tha
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import bytes_apart
     from ssp_engine.kernels.formats.names import Subject, write_name
     from ssp_engine.kernels.formats.pieces import COPY_STEP, PIECE_SIZE, write_piece, write_text
     from ssp_engine.kernels.formats.tails import Tails
@@ -39,8 +40,8 @@ class Families:
     def __init__(self, tails: Tails, marks: memoryview, longest: int) -> None:
         self.tails = tails
         self.widest = longest + LONGEST_SEPARATOR
-        gaps, growths = bytearray(cython.sizeof(Gap) * (MOST_OPTIONAL + 1)), bytearray(8 << MOST_OPTIONAL)
-        insertion = bytearray(longest + 2 * PIECE_SIZE + COPY_STEP)
+        gaps, growths = bytes_apart(cython.sizeof(Gap) * (MOST_OPTIONAL + 1)), bytes_apart(8 << MOST_OPTIONAL)
+        insertion = bytes_apart(longest + 2 * PIECE_SIZE + COPY_STEP)
         self.sources = (marks, gaps, growths, insertion)
         self.marks = address_of(marks)
         self.gaps = cython.cast(p_gap, address_of(gaps))

@@ -9,6 +9,7 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart, bytes_apart
     from ssp_engine.kernels.formats.digits import (
         NUMBER_ROOM,
         Scientific,
@@ -50,7 +51,7 @@ p_kept_tail = cython.typedef(cython.pointer[KeptTail])
 
 @cython.final
 @cython.cclass
-class Tails:
+class Tails(Apart):
     """`pieces` has the text before the count and before each measure, the ending, and infinity."""
 
     sources: object
@@ -73,7 +74,7 @@ class Tails:
     def __init__(
         self, pieces: bytes, measures: bytes, transactions: int, powers: bytes, memory: memoryview
     ) -> None:
-        values, figures = bytearray(8 * len(measures)), bytearray(cython.sizeof(Figure) * len(measures))
+        values, figures = bytes_apart(8 * len(measures)), bytes_apart(cython.sizeof(Figure) * len(measures))
         self.sources = (pieces, measures, powers, memory, values, figures)
         self.pieces = address_of(pieces)
         self.measures = address_of(measures)

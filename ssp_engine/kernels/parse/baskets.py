@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.string import memcmp, memcpy, memset
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.packed_rows import PACKED_HEADER_CELLS, pack_row
     from ssp_engine.kernels.parse.dictionary import code_in
     from ssp_engine.kernels.parse.names import MAX_NAME_BYTES, Cell, Fault, key_of, p_cell
@@ -38,7 +39,7 @@ p_tally = cython.typedef(cython.pointer[Tally])
 
 @cython.final
 @cython.cclass
-class BasketWriter:
+class BasketWriter(Apart):
     """One thread's counts and output. A basket with strays is deferred, but its other items count now."""
 
     lookup = cython.declare(Lookup, visibility="readonly")

@@ -9,6 +9,7 @@ import cython
 from cython.cimports.libc.string import memchr
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.parse.names import NAME_END, Cell, Fault, p_cell, word_at
     from ssp_engine.kernels.primitives import address_of, bit, i64, p_u8, p_u32, p_u64, popcount, u8, u64
     from ssp_engine.kernels.workspace import Space, Workspace
@@ -175,7 +176,7 @@ def survey(block: object, size: i64) -> tuple[int, bool, bool]:
 
 @cython.final
 @cython.cclass
-class Splitter:
+class Splitter(Apart):
     """After `split`, row r has the cells from `row_ends[r]` up to `row_ends[r + 1]`."""
 
     dialect: Dialect

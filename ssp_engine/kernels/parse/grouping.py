@@ -7,6 +7,7 @@ a part of any size fits if it is all about one name.
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.parse.baskets import MAX_BASKET_ITEMS, BasketWriter, p_tally, too_many_items
     from ssp_engine.kernels.parse.dictionary import Dictionary
     from ssp_engine.kernels.parse.names import CELL_END, Cell, Fault, p_cell, text_of
@@ -36,7 +37,7 @@ class PartTooLarge(Exception):
 
 @cython.final
 @cython.cclass
-class Grouper:
+class Grouper(Apart):
     """One thread's: `start`, add every block of a part, then write the result."""
 
     writer: BasketWriter

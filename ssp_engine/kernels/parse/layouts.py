@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.parse.baskets import BasketWriter
     from ssp_engine.kernels.parse.cells import QUOTE, SPACE, Splitter, dialect_of, stripped
     from ssp_engine.kernels.parse.dictionary import Dictionary, code_in
@@ -54,7 +55,7 @@ class Labels:
 
 @cython.final
 @cython.cclass
-class RowCoder:
+class RowCoder(Apart):
     """One thread's path from text to its basket writer, or to order lines that wait to be grouped."""
 
     splitter: Splitter

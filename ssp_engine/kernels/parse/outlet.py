@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, p_u8
     from ssp_engine.kernels.workspace import Space, Workspace
 
@@ -12,7 +13,7 @@ FIRST_BYTES = cython.declare(cython.const[i64], 8 * 1024)  # many outlets never 
 
 @cython.final
 @cython.cclass
-class Outlet:
+class Outlet(Apart):
     """Gathers whole pieces into blocks, and passes each block to `deliver`."""
 
     space: Space

@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.parse.baskets import BasketWriter, refuse_name, same_name
     from ssp_engine.kernels.parse.names import MAX_NAME_BYTES, Cell, copy_name, key_of, p_cell
     from ssp_engine.kernels.parse.outlet import Outlet
@@ -24,7 +25,7 @@ p_selection = cython.typedef(cython.pointer[Selection])
 
 @cython.final
 @cython.cclass
-class SelectionWriter:
+class SelectionWriter(Apart):
     """One thread's."""
 
     baskets: BasketWriter

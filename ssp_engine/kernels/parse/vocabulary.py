@@ -5,6 +5,7 @@ import threading
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.parse.dictionary import Dictionary, Table, code_in, guess_codes
     from ssp_engine.kernels.parse.names import MAX_NAME_BYTES, NAME_END, Cell, Fault, p_cell, text_of
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, u32
@@ -70,7 +71,7 @@ def too_long(name: Cell) -> str:
 
 @cython.final
 @cython.cclass
-class Lookup:
+class Lookup(Apart):
     """One thread's view of the vocabulary, as it was when the thread last held the lock."""
 
     vocabulary: Vocabulary

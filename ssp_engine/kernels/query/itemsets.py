@@ -6,6 +6,7 @@ from typing import Any
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, p_i64, p_u32
     from ssp_engine.kernels.query.folding import MOST_OPTIONAL
     from ssp_engine.kernels.query.listing import Listing
@@ -25,7 +26,7 @@ TABLE_SIDE = cython.declare(cython.const[i64], 128)
 
 @cython.final
 @cython.cclass
-class ItemsetSearch:
+class ItemsetSearch(Apart):
     """Under a length limit, every itemset of just that length is closed and maximal."""
 
     workspace: Workspace

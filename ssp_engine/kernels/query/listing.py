@@ -6,6 +6,7 @@ import cython
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import bit, i64, p_i64, p_u32
     from ssp_engine.kernels.query.columns import CHUNK_ITEMS
     from ssp_engine.kernels.query.folding import MOST_OPTIONAL
@@ -17,7 +18,7 @@ BATCH_ITEMSETS = cython.declare(cython.const[i64], 1 << 17)  # that the rows of 
 
 @cython.final
 @cython.cclass
-class Listing:
+class Listing(Apart):
     """To add a row, `make_room` for it, write its items at `next_items`, and call `add`.
 
     In a `folded` listing up to MOST_OPTIONAL of a row's items are optional, and the row stands for an

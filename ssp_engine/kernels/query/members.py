@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.walk import Walk
     from ssp_engine.kernels.workspace import Space, Workspace
@@ -18,7 +19,7 @@ p_Member = cython.typedef(cython.pointer[Member])
 
 @cython.final
 @cython.cclass
-class Members:
+class Members(Apart):
     walk: Walk
     name_ranks: object
     ranks: p_u32

@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import f64, i64
     from ssp_engine.kernels.workspace import Space, Workspace
 
@@ -25,7 +26,7 @@ def outranks(one: Rank, other: Rank) -> cython.bint:
 
 @cython.final
 @cython.cclass
-class Ranking:
+class Ranking(Apart):
     """Until `sort`, the worst rank is first. Setting `size` to 0 empties it."""
 
     space: Space

@@ -7,6 +7,7 @@ costs one `Finder.extend`, however long it is.
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.tree.cursor import ROOT
@@ -29,7 +30,7 @@ p_Prefix = cython.typedef(cython.pointer[Prefix])
 
 @cython.final
 @cython.cclass
-class Remainders:
+class Remainders(Apart):
     """With `drop_redundant`, it gives up a consequent whose rules are sure to be redundant from here on.
 
     They are, once the antecedent implies the consequent or one of its own items.

@@ -6,6 +6,7 @@ import cython
 from cython.cimports.libc.string import memmove
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import f64, i64, p_u32
     from ssp_engine.kernels.query.columns import CHUNK_ITEMS, Columns, Row, p_Row
     from ssp_engine.kernels.query.ranking import Rank, Ranking
@@ -19,7 +20,7 @@ DROPPED = cython.declare(cython.const[i64], -1)
 
 @cython.final
 @cython.cclass
-class Rows:
+class Rows(Apart):
     """To add a row, `sketch` it, make room in `items`, write its own at `next_items`, and call `add`."""
 
     space: Space

@@ -5,6 +5,7 @@ from typing import Any
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.members import Members
@@ -21,7 +22,7 @@ STRIDE = cython.declare(cython.const[i64], 4)
 
 @cython.final
 @cython.cclass
-class RuleSearch:
+class RuleSearch(Apart):
     """Moving an item to the consequent never raises the confidence, so long ones grow from confident ones."""
 
     finder: Finder

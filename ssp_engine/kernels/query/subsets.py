@@ -4,13 +4,14 @@ import cython
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, p_u8
     from ssp_engine.kernels.workspace import Space, Words, Workspace
 
 
 @cython.final
 @cython.cclass
-class Subsets:
+class Subsets(Apart):
     """The order is that of counting in binary, so forcing an element in or out leaves the rest in order.
 
     Each subset is an earlier one plus an element below all of its own, and `chosen` lists them so.

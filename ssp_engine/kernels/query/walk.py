@@ -9,6 +9,7 @@ from typing import Any
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.roles import BANNED, CHOICE, REQUIRED
@@ -41,7 +42,7 @@ p_Frame = cython.typedef(cython.pointer[Frame])
 
 @cython.final
 @cython.cclass
-class Walk:
+class Walk(Apart):
     """`scope` is an analysis.scope.Scope.
 
     An entry's *position* is where its subtree starts among the tree's bytes, or would if it had one.

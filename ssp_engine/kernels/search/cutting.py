@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import NONE, i64, lowest_bit, p_u32, p_u64, popcount, u32, u64
     from ssp_engine.kernels.search.arrays import Cut, key_mapping, merge_rows, merging_size
     from ssp_engine.kernels.search.bit_rows import (
@@ -40,7 +41,7 @@ def least_cutting_arena(width: i64) -> int:
 
 @cython.final
 @cython.cclass
-class RowCutter:
+class RowCutter(Apart):
     """The rows that it gives are valid until the next slice is taken."""
 
     space: Toolkit

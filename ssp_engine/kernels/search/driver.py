@@ -10,6 +10,7 @@ import cython
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u8, p_u32, u32
     from ssp_engine.kernels.search.frame import (
         COLUMN_CELLS,
@@ -74,7 +75,7 @@ def items_of(columns: p_Column, size: i64) -> ItemList:
 
 @cython.final
 @cython.cclass
-class Driver:
+class Driver(Apart):
     """Mines tasks of one partition. The output buffer is at least as large as that of the open records."""
 
     buffers: object

@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.arena import Arena
     from ssp_engine.kernels.primitives import i64, p_i64, p_u64, u32, u64
     from ssp_engine.kernels.search.key_set import KeySet, key_set_size, take_key_set
@@ -67,7 +68,7 @@ def toolkit_size(width: i64) -> i64:
 
 @cython.final
 @cython.cclass
-class Toolkit:
+class Toolkit(Apart):
     """What one thread's representations share."""
 
     arena: Arena

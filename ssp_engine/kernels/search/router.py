@@ -8,6 +8,7 @@ import cython
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.packed_rows import PACKED_HEADER_CELLS, pack_row
     from ssp_engine.kernels.primitives import address_of, i64, p_u8, p_u16, p_u32, u32
     from ssp_engine.kernels.search.arrays import key_mapping
@@ -55,7 +56,7 @@ def least_router_output(width: i64) -> int:
 
 @cython.final
 @cython.cclass
-class Router:
+class Router(Apart):
     """Choose a way of routing once. Then for each batch call `begin`, and `next_pieces` until it gives none.
 
     Queue q takes the keys from `borders[q]` up to `borders[q + 1]`.

@@ -10,6 +10,7 @@ import cython
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart, bytes_apart
     from ssp_engine.kernels.arena import Arena
     from ssp_engine.kernels.packed_rows import PackedRow, packed_key, packed_row_at
     from ssp_engine.kernels.primitives import NONE, address_of, i64, p_u16, p_u32, u32
@@ -44,7 +45,7 @@ def reverse_numbers(key_map: Sized, width: u32) -> None:
 
 @cython.final
 @cython.cclass
-class RowBuffer:
+class RowBuffer(Apart):
     """Holds rows up to a load of `capacity`. What its buffer has beyond that is for working on them."""
 
     arena: Arena
@@ -66,7 +67,7 @@ class RowBuffer:
         self.arena = Arena(buffer)
         self.cells = cython.cast(p_u32, self.arena.base)
         self.capacity = capacity
-        self.place_buffer = bytearray(4 * (LONGEST_SORTED + 2))
+        self.place_buffer = bytes_apart(4 * (LONGEST_SORTED + 2))
         self.places = cython.cast(p_u32, address_of(self.place_buffer))
         self.owned = owned
         self.key_map_buffer = key_map

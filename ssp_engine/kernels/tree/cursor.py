@@ -13,6 +13,7 @@ from cython.cimports.libc.string import memchr, memcpy
 from ssp_engine.errors import MemoryBudgetError
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import i64, lowest_bit, p_u8, p_u32, p_u64, u32, u64
     from ssp_engine.kernels.tree.layout import (
         BITMAP_MAX_BYTES,
@@ -70,7 +71,7 @@ p_Detail = cython.typedef(cython.pointer[Detail])
 
 @cython.final
 @cython.cclass
-class Cursor:
+class Cursor(Apart):
     """Serves one thread at a time. A record that breaks the format raises, and is never read past its end."""
 
     file: Any  # a TreeFile

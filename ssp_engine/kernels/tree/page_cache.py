@@ -9,6 +9,7 @@ from cython.cimports.libc.string import memcpy, memset
 from ssp_engine.errors import MemoryBudgetError
 
 if not cython.compiled:
+    from ssp_engine.kernels.apart import Apart
     from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
     from ssp_engine.kernels.workspace import Space, Workspace
 
@@ -23,7 +24,7 @@ GROWTH_HEADROOM = cython.declare(cython.const[i64], 6)
 
 @cython.final
 @cython.cclass
-class PageCache:
+class PageCache(Apart):
     """Frames are reused first in, first out. They grow in number when pages are read again, or ahead."""
 
     file: Any  # a TreeFile
