@@ -51,7 +51,8 @@ def main() -> None:
             warm(path := dataset(name, arguments.data))
             spent.clear()
             started = time.perf_counter()
-            ssp_engine.mine(path, min_support=support, memory=arguments.memory, scratch=folder).close()
+            store = folder / f"{name}.ssp"  # a temporary one would keep no checkpoints
+            ssp_engine.mine(path, store, min_support=support, memory=arguments.memory, overwrite=True).close()
             whole = time.perf_counter() - started
             parts = ", ".join(f"{step} {seconds:.2f} s" for step, seconds in spent.items())
             print(f"{case}: {spent.total() / whole:.1%} of {whole:.1f} s ({parts})", flush=True)
