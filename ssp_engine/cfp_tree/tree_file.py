@@ -21,6 +21,7 @@ class TreeFile:
         self.pages = manifest.pages
         self.reader = PageReader(folder / manifest.page_file, manifest.pages)
         self.closed = False
+        self.shared_frames: object = None  # where its page caches meet, once one has room for all of it
         try:
             self._read_directory()
         except BaseException:

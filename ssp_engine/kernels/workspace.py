@@ -23,11 +23,13 @@ class Workspace:
     memory: Any
     purpose: str
     booked: list[Any]
+    closers: list[Any]
 
     def __init__(self, memory: Any, purpose: str) -> None:
         self.memory = memory
         self.purpose = purpose
         self.booked = []
+        self.closers = []
 
     def allocate(self, size: i64) -> memoryview:
         if size < SMALLEST_BOOKED:
@@ -57,7 +59,12 @@ class Workspace:
         """One, or none if it was too small to book."""
         return [buffer for buffer in self.booked if buffer.view is view]
 
+    def on_close(self, closer: Any) -> None:
+        self.closers.append(closer)
+
     def close(self) -> None:
+        while self.closers:
+            self.closers.pop()()
         while self.booked and not is_finalizing():  # by then the manager's own imports may be gone
             self.booked.pop().release()
 

@@ -182,6 +182,24 @@ def put_four_words(table: p_u64, numbers: p_u32, offsets: p_u32, out: p_u8, star
     return after_three + (fourth >> 56)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def put_words(table: p_u64, numbers: p_u32, count: i64, offsets: p_u32, out: p_u8, width: i64) -> i64:
+    """Returns the size of the names."""
+    filled: i64 = 0
+    index: i64
+    for index in range(0, count - 3, 4):
+        filled = put_four_words(table, numbers + index, offsets + index, out, filled, width)
+    for index in range(count & -4, count):
+        offsets[index] = filled
+        put_name(out + filled, table[numbers[index]], width)
+        filled += table[numbers[index]] >> 56
+    offsets[count] = filled
+    return filled
+
+
 def gather_words(
     words: object, longest: i64, items: memoryview, offset_buffer: object, text_buffer: object
 ) -> None:
@@ -191,21 +209,14 @@ def gather_words(
     numbers: p_u32 = cython.cast(p_u32, address_of(items))
     offsets: p_u32 = cython.cast(p_u32, address_of(offset_buffer))
     out: p_u8 = address_of(text_buffer)
-    filled: i64 = 0
-    index: i64
+    filled: i64
     with cython.nogil:
-        for index in range(0, count - 3, 4):
-            if longest <= 2:
-                filled = put_four_words(table, numbers + index, offsets + index, out, filled, 2)
-            elif longest <= 4:
-                filled = put_four_words(table, numbers + index, offsets + index, out, filled, 4)
-            else:
-                filled = put_four_words(table, numbers + index, offsets + index, out, filled, 8)
-        for index in range(count & -4, count):
-            offsets[index] = filled
-            put_name(out + filled, table[numbers[index]], 8)
-            filled += table[numbers[index]] >> 56
-        offsets[count] = filled
+        if longest <= 2:
+            filled = put_words(table, numbers, count, offsets, out, 2)
+        elif longest <= 4:
+            filled = put_words(table, numbers, count, offsets, out, 4)
+        else:
+            filled = put_words(table, numbers, count, offsets, out, 8)
     memset(out + filled, 0, len(text_buffer) - filled)  # type: ignore[arg-type]
 
 

@@ -4,44 +4,40 @@ from contextlib import suppress
 from typing import Any
 
 import cython
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memcpy
 
 from ssp_engine.errors import MemoryBudgetError
 
 if not cython.compiled:
     from ssp_engine.kernels.apart import Apart
-    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8, p_u32
+    from ssp_engine.kernels.primitives import address_of, i64, p_i64, p_u8
+    from ssp_engine.kernels.tree.frames import MOST_FRAMES, OVERRUN, Frames
     from ssp_engine.kernels.workspace import Space, Workspace
 
-# So many bytes are readable past the content, as a damaged entry is noticed only after a few long numbers.
-OVERRUN = cython.declare(cython.const[i64], 72)
 FIRST_FRAMES = cython.declare(cython.const[i64], 16)
-MOST_FRAMES = cython.declare(cython.const[i64], 16384)
 READ_AHEAD_FRAMES = cython.declare(cython.const[i64], 64)  # one read may fill a quarter of the frames
-# The cache doubles only while the budget has this many times its size to spare.
-GROWTH_HEADROOM = cython.declare(cython.const[i64], 6)
+# The frames grow only while the budget has this many times their new size to spare.
+GROWTH_HEADROOM = cython.declare(cython.const[i64], 3)
+# They double, or if the file is at most this many times their size, take all of it at once.
+LAST_GROWTH = cython.declare(cython.const[i64], 16)
 
 
 @cython.final
 @cython.cclass
 class PageCache(Apart):
-    """Frames are reused first in, first out. They grow in number when pages are read again, or ahead."""
+    """Its frames grow in number when pages are read again, or ahead.
+
+    Once they would hold the whole file, all caches of that file use the same ones. `close` gives them up.
+    """
 
     file: Any  # a TreeFile
     memory: Any
-    page_size: i64
     payload: i64
     extents: i64
     extent: i64  # the one used last
     offsets: p_i64  # where each extent starts among the tree's bytes, and where the last one ends
     addresses: p_i64
-    frames: Space
-    frame_count: i64
-    next_frame: i64
-    frame_pages: Space  # i64: the number, plus one, of each frame's page
-    directions: Space  # u32: by page number modulo their number, the frame last given, plus one
-    direction_count: i64
-    rereads: i64
+    frames: Frames
     scanning: cython.bint
     stretch: i64  # the size of the one that a scan is in
     moves: i64  # of the window, in that stretch
@@ -55,17 +51,16 @@ class PageCache(Apart):
     def __init__(self, workspace: Workspace, file: Any) -> None:
         self.file = file
         self.memory = workspace.memory
-        self.page_size = file.page_size
         self.payload = file.page_payload
         self.extents = len(file.addresses)
         self.offsets = cython.cast(p_i64, address_of(file.offsets))
         self.addresses = cython.cast(p_i64, address_of(file.addresses))
-        self.frame_count = max(1, min(FIRST_FRAMES, file.pages))
-        self.frames = Space(workspace, self.frame_count * self.page_size + OVERRUN)
-        self.frame_pages = Space(workspace, 8 * self.frame_count)
-        self.direction_count = max(1, min(16 * MOST_FRAMES, file.pages))
-        self.directions = Space(workspace, 4 * self.direction_count)
         self.joined = Space(workspace)
+        self.frames = Frames(self.memory, file, max(1, min(FIRST_FRAMES, file.pages)))
+        workspace.on_close(self.close)
+
+    def close(self) -> None:
+        self.frames.leave()
 
     def begin_stretch(self, low: i64, high: i64) -> None:
         """A scan that needed most of its last stretch reads ahead in this one, as each read takes the GIL."""
@@ -110,14 +105,16 @@ class PageCache(Apart):
         extent: i64 = self.extent_at(offset)
         address: i64 = self.addresses[extent] + offset - self.offsets[extent]
         within: i64 = address % self.payload
-        frame: i64 = self.find(address // self.payload)
-        if frame < 0:
+        number: i64 = address // self.payload
+        page: p_u8 = self.frames.find(number)
+        if not page:
             ahead: i64 = min(self.ahead_to, self.offsets[extent + 1]) - offset
-            frame = self.fetch(address // self.payload, (within + ahead - 1) // self.payload + 1)
+            self.fetch(number, (within + ahead - 1) // self.payload + 1)
+            page = self.frames.find(number)
         self.moves += 1
         self.window_start = max(offset - within, self.offsets[extent])
         self.window_end = min(offset - within + self.payload, self.offsets[extent + 1])
-        self.window = self.frames.base + (frame * self.page_size + within - (offset - self.window_start))
+        self.window = page + (within - (offset - self.window_start))
         return 0
 
     @cython.cfunc
@@ -138,55 +135,34 @@ class PageCache(Apart):
         return self.extent
 
     @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def find(self, number: i64) -> i64:
-        """A page's frame, or -1."""
-        frame: i64 = cython.cast(p_u32, self.directions.base)[number % self.direction_count]
-        if frame and cython.cast(p_i64, self.frame_pages.base)[frame - 1] == number + 1:
-            return frame - 1
-        return -1
-
-    @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def fetch(self, number: i64, most: i64) -> i64:
-        """Reads a page, and those after it up to `most` in all. Returns its frame."""
+    def fetch(self, number: i64, most: i64) -> cython.int:
+        """Reads a page, and those after it up to `most` in all."""
         with cython.gil:
-            return self.read_into_frames(number, most)
+            self.choose_frames()
+            self.frames.read(self.file, number, most)
+        return 0
 
-    def read_into_frames(self, number: i64, most: i64) -> int:
-        if self.next_frame == self.frame_count:
-            self.grow_or_wrap()
-        first: i64 = self.next_frame
-        pages: i64 = 1
-        most = min(most, self.frame_count // 4, self.frame_count - first)
-        while pages < most and self.find(number + pages) < 0:
-            pages += 1
-        frame_pages: p_i64 = cython.cast(p_i64, self.frame_pages.base) + first
-        memset(frame_pages, 0, 8 * pages)  # in case the read fails half way
-        view: Any = self.frames.view
-        self.file.read_pages(number, view[first * self.page_size : (first + pages) * self.page_size])
-        directions: p_u32 = cython.cast(p_u32, self.directions.base)
-        page: i64
-        for page in range(pages):
-            frame_pages[page] = number + page + 1
-            self.rereads += directions[(number + page) % self.direction_count] != 0
-            directions[(number + page) % self.direction_count] = first + page + 1
-        self.next_frame += pages
-        return first
-
-    def grow_or_wrap(self) -> None:
-        wanted: i64 = min(2 * self.frame_count, MOST_FRAMES, self.file.pages)
-        affordable = GROWTH_HEADROOM * self.frames.size <= self.memory.available
-        reads_again = 4 * self.rereads >= self.frame_count
-        reads_ahead = self.ahead_to > 0 and self.frame_count < READ_AHEAD_FRAMES
-        if wanted > self.frame_count and (reads_again or reads_ahead) and affordable:
+    def choose_frames(self) -> None:
+        shared: Frames = self.file.shared_frames
+        if shared is not None and shared is not self.frames and shared.join():
+            self.change_to(shared)
+        elif self.frames.is_full():
             with suppress(MemoryBudgetError):  # another thread may have been quicker
-                self.frame_pages.hold(8 * wanted)
-                self.frames.move_to(wanted * self.page_size + OVERRUN)
-                self.frame_count = wanted
-        if self.next_frame == self.frame_count:
-            self.next_frame = 0
-        self.rereads = 0
+                self.grow()
+
+    def change_to(self, frames: Frames) -> None:
+        old, self.frames = self.frames, frames
+        old.leave()
+
+    def grow(self) -> None:
+        count: i64 = self.frames.count
+        reads_again = 4 * self.frames.rereads >= count
+        reads_ahead = self.ahead_to > 0 and count < READ_AHEAD_FRAMES
+        most: i64 = min(MOST_FRAMES, self.memory.available // GROWTH_HEADROOM // self.file.page_size)
+        if reads_again and self.file.pages <= min(LAST_GROWTH * count, most):
+            self.change_to(Frames(self.memory, self.file, self.file.pages))
+            self.file.shared_frames = self.frames
+        elif (reads_again or reads_ahead) and 2 * count <= most and 2 * count < self.file.pages:
+            self.frames.double()
