@@ -95,12 +95,11 @@ class LevelSearch:
                 most = min(MAX_DELIVERY_QUEUES, stream.allowance.queues // 2)
                 parts = min(most, 2 + int(sum(volumes)) // DELIVERY_QUEUE_BYTES)
                 level.queues = context.stack.new_queues(even_ranges(keys, volumes, parts))
-            context.stack.bytes_ahead = int(sum(delivery.volumes) * VOLUME_AHEAD)
+            keep.enter_context(context.stack.expecting(int(sum(delivery.volumes) * VOLUME_AHEAD)))
             for stint, _ in enumerate(stream.stints(first_block or 0)):
                 route(stream, level.queues, delivery.configure, context.reporter(self._node, "routing"))
                 if stint or first_block or not stream.has_ended:  # one short pass is not worth keeping
                     keep_delivery(context, level, unfinished, stream.next_block)
-        context.stack.bytes_ahead = 0
         self._retire(sum(queue.keys.stop <= keys.start for queue in level.queues), owned=True)
         return True
 

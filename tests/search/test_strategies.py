@@ -81,6 +81,22 @@ def test_spills_go_from_bottom_to_top_and_from_right_to_left():
     assert file.blocks == expected
 
 
+def test_during_delivery_a_spill_is_written_a_step_at_a_time():
+    file = RecordingFile()
+    stack = ActiveStack(SpoolArea(file, lambda change: None))
+    level = Level(None, Source([], 0), stack.new_queues([range(1)] * 8))
+    steps = []
+    with stack.pushed(level), stack.expecting(3 * MIB):
+        for _ in range(4):
+            for number, queue in enumerate(level.queues):
+                if not queue.spool.resident_bytes:
+                    queue.spool.append(memoryview(bytes([number]) * MIB))
+            assert stack.reclaim(1) == MIB
+            steps.append(file.blocks[-1][0])
+        assert stack.reclaim(6 * MIB) == 6 * MIB
+    assert steps == [7, 6, 5, 7]
+
+
 @pytest.mark.parametrize("strategy", ["static", "dynamic"])
 def test_nothing_spills_while_everything_fits(strategy):
     assert assert_matches_reference(till_log(), strategy=strategy).spilled == 0
