@@ -29,9 +29,11 @@ WRITERS: dict[str, type[Writer]] = {
     "fimi": TextWriter,
     "parquet": ParquetWriter,
 }
-# To count a listing takes a walk of its own. A file of our making can be taken back, so there the count waits
-# until this many rows for each stored itemset are written. By then it adds little, and most never need it.
+# To count a listing takes a walk of its own, which on a large store can take as long as the listing. There,
+# for a draft that can be taken back, the count waits for this many rows for each stored itemset. By then it
+# adds little, and most listings never need it.
 ROWS_BEFORE_COUNTING = 32
+LARGE_STORE = 250_000  # closed itemsets, which take about 10 ms to count
 MOST_BYTES_BEFORE_COUNTING = 1024 * MIB  # about a second's worth
 
 
@@ -57,12 +59,10 @@ def export(results: "Results[Any]", target: Target, format: str | None) -> int:
         batches: Iterator[Sized] = chain(_emptied(first), rest)
         if len(first) > 1 and (room := destination.room()) is not None:
             bytes_per_row = writer.bytes_per_row(first[0])
-            grace = min(
-                ROWS_BEFORE_COUNTING * int(results.tree.manifest.closed_itemsets),
-                int(MOST_BYTES_BEFORE_COUNTING / bytes_per_row),
-            )
+            stored = int(results.tree.manifest.closed_itemsets)
+            grace = min(ROWS_BEFORE_COUNTING * stored, int(MOST_BYTES_BEFORE_COUNTING / bytes_per_row))
             check = partial(_refuse_past, room, results, bytes_per_row)
-            if destination.is_draft and grace * bytes_per_row < room:
+            if stored >= LARGE_STORE and destination.is_draft and grace * bytes_per_row < room:
                 batches = _checked_after(grace, batches, check)
             else:
                 check()

@@ -11,7 +11,7 @@ import pytest
 
 import ssp_engine as ssp
 from measure import SSP, measure
-from ssp_engine.results import destination, parquet
+from ssp_engine.results import destination, export, parquet
 
 ONE_LONG_BASKET = [[f"item{index}" for index in range(60)]]
 
@@ -123,13 +123,16 @@ def test_itemsets_too_many_for_the_disk_are_refused_with_their_size(store_of, co
     assert not list(tmp_path.glob("*all*"))
 
 
-def test_a_listing_that_is_counted_only_once_under_way_is_refused_as_well(store_of, monkeypatch, tmp_path):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_only_a_large_store_begins_a_draft_before_it_is_refused(store_of, monkeypatch, tmp_path, is_large):
+    if is_large:
+        monkeypatch.setattr(export, "LARGE_STORE", 1000)
     store = store_of([[f"rare{item}"] for item in range(1000)] + ONE_LONG_BASKET * 2)
     written = []
     monkeypatch.setattr(destination.Destination, "write", lambda _, piece: written.append(len(piece)))
     with pytest.raises(ssp.DiskLimitError, match=f"{2**60 - 1 + 1000:,} itemsets"):
         store.itemsets("all").write(tmp_path / "all.csv")
-    assert 0 < sum(written) < 50_000_000
+    assert 0 < sum(written) < 50_000_000 if is_large else not written
     assert not list(tmp_path.glob("*all*"))
 
 
