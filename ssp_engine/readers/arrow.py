@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ssp_engine.readers.arrow_text import batch_rows, is_list, is_named_by_arrow, joined, value_type
+from ssp_engine.readers.arrow_text import (
+    batch_rows,
+    is_list,
+    is_named_by_arrow,
+    item_type,
+    joined,
+    value_type,
+)
 from ssp_engine.readers.context import ARROW, Context, blaming
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.rows import BATCH_BYTES, Projection, RowText, note_item_types, sample_of
@@ -57,8 +64,7 @@ class ArrowTable:
 
         if not self._context.options.item_separator:
             kinds = [value_type(self._schema.types[index]) for index in self.projection.item_columns]
-            kinds = [kind for kind in kinds if not types.is_null(kind)]
-            note_item_types(self._context, {int if types.is_integer(kind) else str for kind in kinds})
+            note_item_types(self._context, {item_type(kind) for kind in kinds if not types.is_null(kind)})
 
     def _values(self, column: Any) -> list[Any]:
         if not len(column):

@@ -45,6 +45,13 @@ def value_type(kind: Any) -> Any:
     return kind
 
 
+def item_type(kind: Any) -> type:
+    """What the items of such a column are in results."""
+    from pyarrow import types
+
+    return int if types.is_integer(value_type(kind)) else str
+
+
 def is_named_by_arrow(kind: Any) -> bool:
     """Whether a cast gives the text that Python's values would."""
     from pyarrow import types

@@ -54,6 +54,10 @@ class _Frame:
     def head(self, count: int) -> list[list[Any]]:
         return self.values(self.frame.iloc[:count] if self.is_pandas else self.frame[:count])
 
+    def is_all_boolean(self) -> bool:
+        """With no missing value, so that any row shows the layout as well as another."""
+        return self.is_pandas and set(map(str, set(self.frame.dtypes))) == {"bool"}
+
     def are_numbers(self, columns: list[int]) -> bool:
         kinds = list(self.frame.dtypes)
         names = {str(kind).lower().removeprefix("sparse[") for kind in {kinds[index] for index in columns}}
@@ -97,8 +101,8 @@ class _Frame:
 def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
     frame, labels = _Frame(source), list(source.columns)
     context.space.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
-    count = max(3, min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(labels))))
-    head = frame.head(count)
+    telling_rows = 0 if frame.is_all_boolean() else min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(labels)))
+    head = frame.head(max(3, telling_rows))
     sample = sample_of(ORIGIN, list(zip(*head, strict=True)), list(map(text_of, labels)))
     sample = sample._replace(
         numbered=item_types(labels) == {int} and not any(type(x) is tuple for x in labels)
@@ -149,9 +153,7 @@ def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: C
 
 
 def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
-    import pyarrow
-
-    from ssp_engine.readers.arrow_text import batch_rows, is_list, joined, value_type
+    from ssp_engine.readers.arrow_text import batch_rows, is_list, item_type, joined
 
     total = len(frame.frame)
     arrays = {index: frame.array(index) for index in projection.columns}
@@ -163,7 +165,7 @@ def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> It
         for part in map(parts.__getitem__, projection.item_columns):
             items = part.flatten() if is_list(part.type) else part
             if items.null_count < len(items):
-                note_item_types(context, [int if pyarrow.types.is_integer(value_type(part.type)) else str])
+                note_item_types(context, [item_type(part.type)])
         text, size = joined(list(parts.values()))
         yield Chunk(text, 0, size, projection.plan, ORIGIN, start + 1, done, done / total)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import groupby
 from typing import Any
 
 from ssp_engine.errors import InputError
@@ -67,7 +67,7 @@ def _runs(block: Block, origin: str, skipped: int) -> Iterator[tuple[int, list[A
 
 def _decode_all(lines: list[str], origin: str, first: int) -> list[Any]:
     with suppress(ValueError, RecursionError):
-        values, ends = zip(*map(_DECODER.scan_once, lines, repeat(0)), strict=True)  # type: ignore[attr-defined]
+        values, ends = zip(*map(_DECODER.raw_decode, lines), strict=True)
         if sum(ends) == sum(map(len, lines)):
             return list(values)
     return [_decode(line, origin, number) for number, line in enumerate(lines, first)]

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse
 from reading_harness import PRODUCTS, assert_holds, order_lines, read, shop
 
+import ssp_engine as ssp
 from ssp_engine.errors import InputError
 from ssp_engine.readers import arrow_text, frames
 
@@ -115,3 +116,11 @@ def test_polars_reads_alike_with_and_without_arrow(by_arrow, monkeypatch):
     assert_holds(lists, ([["a", "b"], [], [], ["é", "a"]] * 5)[3:])
     assert not lists.integers
     assert read(pl.DataFrame({"items": NUMBERED})).integers
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_a_boolean_frame_is_one_hot_whatever_its_first_rows_hold(first):
+    frame = pd.DataFrame([[first, first]] * 5 + [[True, False]], columns=["a", "b"])
+    with ssp.mine(frame, min_count=1) as store:
+        assert store.info()["transactions"] == 6
+        assert [store.count("a"), store.count("b")] == [5 * first + 1, 5 * first]
