@@ -19,9 +19,7 @@ class Verified(NamedTuple):
 def verify(tree: StoredTree) -> Verified:
     """Raises DamagedStoreError at the first fault."""
     manifest = tree.manifest
-    page = memoryview(bytearray(tree.file.page_size))
-    for number in range(manifest.pages):
-        tree.file.read_pages(number, page)
+    tree.file.reader.check_all(tree.file.check_open)
     _check_items(tree)
     with tree.reading("checking the store") as (reader, workspace):
         walk = query.Walk(workspace, reader.finder, Scope(manifest.min_count))

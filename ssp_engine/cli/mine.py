@@ -9,7 +9,7 @@ from pathlib import Path
 from ssp_engine.cli.arguments import Parser, add_options, memory_from, options_from
 from ssp_engine.cli.messages import explained
 from ssp_engine.cli.signals import stopping
-from ssp_engine.errors import DiskLimitError, SspError, StoppedError, UsageError
+from ssp_engine.errors import RESUMABLE, DiskLimitError, SspError, StoppedError, UsageError
 from ssp_engine.memory import KIB
 from ssp_engine.run.mining import Run
 from ssp_engine.run.options import REQUEST_OPTIONS, Request, RunOptions, Threshold
@@ -37,7 +37,7 @@ class CommandRun(Run):
         )
 
     def report(self, error: SspError) -> int:
-        resumable = isinstance(error, StoppedError | DiskLimitError)
+        resumable = isinstance(error, StoppedError) or error.exit_code == RESUMABLE
         message = f"{error}\n{self._how_to_go_on(error)}" if resumable else str(error)
         self.reporter.fail(message, error.exit_code, resumable=resumable)
         return error.exit_code

@@ -230,7 +230,7 @@ def _least_memory(baskets: readers.Input) -> int:
 
 @contextmanager
 def _settling_failures(place: Workplace) -> Iterator[None]:
-    """Most failures leave work to resume. What these leave would only stand in the next command's way."""
+    """Marks a disk limit as resumable, and removes the work that would only stand in a next run's way."""
     try:
         yield
     except DiskLimitError as error:

@@ -15,7 +15,7 @@ from ssp_engine.errors import DamagedStoreError
 from ssp_engine.resources import Resources
 from ssp_engine.search.advice import Samples
 from ssp_engine.search.level import Node
-from ssp_storage.pages import PAGE_SIZE, Extent, PageReader, PageWriter
+from ssp_storage.pages import Extent, PageReader, PageWriter
 from ssp_storage.sealed import read_document, write_document
 
 CHECKPOINT_NAME = "checkpoint"
@@ -142,20 +142,13 @@ class Ledger:
 
     def _restore(self, page_file: Path) -> dict[str, Any] | None:
         if saved := self.kept(CHECKPOINT_NAME):
-            with suppress(DamagedStoreError):
-                self._check_pages(page_file, saved["pages"])
+            with suppress(DamagedStoreError), closing(PageReader(page_file, saved["pages"])) as reader:
+                reader.check_all(self._resources.control.check)
                 return saved
         with suppress(FileNotFoundError):
             (self._resources.scratch / CHECKPOINT_NAME).unlink()
             self._resources.control.note("The work kept earlier is damaged, so the search starts again.")
         return None
-
-    def _check_pages(self, page_file: Path, pages: int) -> None:
-        page = memoryview(bytearray(PAGE_SIZE))
-        with closing(PageReader(page_file, pages)) as reader:
-            for number in range(pages):
-                self._resources.control.check()
-                reader.read_pages(number, page)
 
 
 def _claim(segment: Segment, extents: deque[Extent], size: int) -> None:

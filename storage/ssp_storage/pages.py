@@ -7,7 +7,7 @@ in the wrong place fails too. An address counts payload bytes only.
 import itertools
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ssp_storage.errors import DamagedStoreError
 
 PAGE_SIZE = 16384
 PAGE_PAYLOAD = PAGE_SIZE - 4
-_PAGES_PER_WRITE = 16
+_PAGES_AT_ONCE = 16
 _RESIDUE = crc32(bytes(4))  # the CRC of any bytes that are followed by their own
 
 
@@ -26,8 +26,9 @@ class Extent(NamedTuple):
     size: int
 
 
-def _checksum(payload: bytes | memoryview, number: int) -> bytes:
-    return crc32(payload, (number + 1) & 0xFFFFFFFF).to_bytes(4, "little")
+def _checksums(pieces: Iterable[memoryview], first: int) -> list[int]:
+    """Of pieces that begin the pages from `first` on."""
+    return list(map(crc32, pieces, itertools.count(first + 1)))
 
 
 class PageWriter:
@@ -82,13 +83,13 @@ class PageWriter:
 
     def _write(self, data: memoryview) -> None:
         while len(self._tail) + len(data) >= PAGE_PAYLOAD:
-            step = _PAGES_PER_WRITE * PAGE_PAYLOAD - len(self._tail)
+            step = _PAGES_AT_ONCE * PAGE_PAYLOAD - len(self._tail)
             payloads = memoryview(self._tail + data[:step])
             whole = len(payloads) // PAGE_PAYLOAD
+            pieces = [payloads[index * PAGE_PAYLOAD :][:PAGE_PAYLOAD] for index in range(whole)]
             parts: list[bytes | memoryview] = []
-            for index in range(whole):
-                payload = payloads[index * PAGE_PAYLOAD : (index + 1) * PAGE_PAYLOAD]
-                parts += payload, _checksum(payload, self.pages + index)
+            for payload, checksum in zip(pieces, _checksums(pieces, self.pages), strict=True):
+                parts += payload, checksum.to_bytes(4, "little")
             write_at(self._file, self.path, b"".join(parts), self.pages * PAGE_SIZE)
             self.pages += whole
             self._tail = bytes(payloads[whole * PAGE_PAYLOAD :])
@@ -126,10 +127,17 @@ class PageReader:
         size = os.preadv(self._file.fileno(), [into], first * PAGE_SIZE) if first < self.pages else 0
         pages = [into[start : start + PAGE_SIZE] for start in range(0, size - size % PAGE_SIZE, PAGE_SIZE)]
         self.pages_read += len(pages)
-        residues = list(map(crc32, pages, itertools.count(first + 1)))
+        residues = _checksums(pages, first)
         if residues != [_RESIDUE] * (len(into) // PAGE_SIZE):
             sound = len(list(itertools.takewhile(_RESIDUE.__eq__, residues)))
             raise DamagedStoreError(self.path, f"page {first + sound} fails its checksum")
+
+    def check_all(self, between: Callable[[], None]) -> None:
+        """Raises at the first damaged page. `between` is called before each read."""
+        buffer = memoryview(bytearray(_PAGES_AT_ONCE * PAGE_SIZE))
+        for first in range(0, self.pages, _PAGES_AT_ONCE):
+            between()
+            self.read_pages(first, buffer[: (self.pages - first) * PAGE_SIZE])
 
     def pieces(self, extent: Extent) -> Iterator[memoryview]:
         """An extent's bytes, a page at a time. Each piece is valid until the next is asked for."""
