@@ -21,7 +21,7 @@ import psutil
 from cluster_model import show_model
 from loopback_cluster import LoopbackCluster, peak_bytes
 from measure import MIB, SSP, measure
-from workloads import Mined, add_data_option, dataset, digest, mine, warm, workbench
+from workloads import Mined, add_data_option, dataset, digest, mine, workbench
 
 CORES = 2
 SPARK = [sys.executable, Path(__file__).with_name("spark_fpgrowth.py")]
@@ -30,7 +30,6 @@ SPARK = [sys.executable, Path(__file__).with_name("spark_fpgrowth.py")]
 def both_ways(path: Path, folder: Path, repeat: int, *flags: object) -> tuple[Mined, Mined, int]:
     """The best local run, the best on a cluster that is already up, and its workers' peak."""
     stores = folder / "local.ssp", folder / "cluster.ssp"
-    warm(path)
     with LoopbackCluster(folder / f"dask-{path.stem}") as cluster:
         workers = cluster.add_workers(CORES)
         ways = [(stores[0], "--threads", CORES), (stores[1], "--scheduler", cluster.address)]

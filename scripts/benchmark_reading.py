@@ -22,7 +22,7 @@ import duckdb
 from measure import MIB, Measurement, measure
 from race import best_of, show
 from ssp_engine.quantities import parse_size
-from workloads import Mined, add_data_option, dataset, digest, mine, warm, workbench
+from workloads import Mined, add_data_option, dataset, digest, mine, workbench
 
 CASES = {"text": ["T10I4D5m", "T40I10D2m"], "orders": ["T10I4D5m"], "urls": ["10000000"]}
 
@@ -67,7 +67,6 @@ def named_file(numbers: Path, names: str) -> Path:
 
 
 def read_only(path: Path, folder: Path, repeat: int, *flags: object) -> Measurement:
-    warm(path)
     return best_of(
         repeat, lambda: mine(path, folder / "read.ssp", "--min-support", "100%", *flags).measurement
     )
@@ -128,7 +127,6 @@ def urls(case: str, folder: Path, arguments: argparse.Namespace) -> None:
     popular = "['https://shop.example/p/' || hash(id) % 100, 'https://shop.example/new/' || id // 5000]"
     query = f"SELECT array_to_string({pages} || {popular}, ' ') FROM range({int(case) // 5}) AS visits(id)"
     path = written(arguments.data / f"urls{case}.txt", query)
-    warm(path)
     stores = folder / "capped.ssp", folder / "unlimited.ssp"
     capped, info = within(
         arguments.memory, mine(path, stores[0], "--min-count", 20, "--memory", arguments.memory)

@@ -71,6 +71,16 @@ RULES = {
     "T20I10D1m": (10000, 5000, 1000),
     "retail2m": (10000, 2000, 500),
 }
+# Further cases of those three kinds of work, which take the best peer nearer to a minute.
+LONG = [
+    "maximal:chess:300",
+    "maximal:OnlineRetail:34",
+    "maximal:T40I10D2m:4000",
+    "all:T20I15D3mN1k:10000",
+    "all:T40I10D2m:4000",
+    "rules:T20I15D3mN1k:10000",
+    "rules:T40I10D2m:4000",
+]
 COUNTS = {"closed": CLOSED, "maximal": MAXIMAL, "all": ALL, "rules": RULES}
 WORKS = list(COUNTS)
 # For checking afterwards, and never for tuning: other seeds of the data that has any, and other counts.
@@ -103,6 +113,7 @@ UNSEEN = [
     "rules:clicks-2:9",
     "rules:T20I10D1m-2:1500",
 ]
+GROUPS = {"long": LONG, "unseen": UNSEEN}
 
 
 class Case(NamedTuple):
@@ -115,9 +126,9 @@ class Case(NamedTuple):
 
 
 def cases_named(name: str) -> list[Case]:
-    """WORK, WORK:DATA or WORK:DATA:COUNT, as in `closed`, `maximal:chess` or `all:till-2:40`; or `unseen`."""
-    if name == "unseen":
-        return [case for each in UNSEEN for case in cases_named(each)]
+    """WORK, WORK:DATA or WORK:DATA:COUNT, as in `closed`, `maximal:chess` or `all:till-2:40`; or a group."""
+    if name in GROUPS:
+        return [case for each in GROUPS[name] for case in cases_named(each)]
     work, data, count = [*name.split(":"), "", ""][:3]
     if work not in WORKS or (data and not count and data not in COUNTS[work]):
         raise ValueError(name)

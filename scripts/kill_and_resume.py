@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from measure import SSP
-from workloads import add_data_option, dataset, digest, mine, warm, workbench
+from workloads import add_data_option, dataset, digest, mine, workbench
 
 PHASES = ["starting", "reading", "grouping", "counting pairs", "routing", "mining", "finishing"]
 Position = tuple[int, float]  # a phase, and the fraction of it that is done
@@ -112,7 +112,6 @@ def main() -> None:
     chance = random.Random(arguments.seed)
     with workbench(arguments.data) as folder:
         path, store = dataset(name, arguments.data), folder / "store.ssp"
-        warm(path)
         length = mine(path, store, *flags).measurement.seconds
         expected = digest(store)
         print(f"Undisturbed: {length:.1f} s", flush=True)

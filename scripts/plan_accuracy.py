@@ -18,7 +18,7 @@ from typing import Any
 
 from cases import CLOSED
 from measure import MIB, SSP, Measurement, measure
-from workloads import add_data_option, dataset, mine, warm, workbench
+from workloads import add_data_option, dataset, mine, workbench
 
 LARGE_LOGS = ["T40I10D10500k:0.2%", "retail44m:0.01%"]
 CAP = 128 * MIB
@@ -69,7 +69,7 @@ def accuracy(folder: Path, arguments: argparse.Namespace) -> bool:
     print("|---|--:|--:|--:|--:|--:|--:|")
     results = []
     for name in arguments.cases or CLOSED:
-        warm(path := dataset(name, arguments.data))
+        path = dataset(name, arguments.data)
         counts = thresholds(name, None if arguments.listed else arguments.seed)
         results += [compare(path, count, folder) for count in counts]
     print("\n| figure | within | cases | truth in its range |\n|---|--:|--:|--:|")
@@ -92,7 +92,7 @@ def cost(folder: Path, arguments: argparse.Namespace) -> bool:
     passed = True
     for case in arguments.cases or LARGE_LOGS:
         name, support = case.split(":")
-        warm(path := dataset(name, arguments.data))
+        path = dataset(name, arguments.data)
         for flags in ([], ["--memory", CAP]):
             # A threshold that no item reaches leaves nothing to do but read.
             reading = mine(path, folder / "store.ssp", "--min-support", "100%", *flags).measurement.seconds

@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import Measurement, measure
 from peers import results_in
 from race import LEFT_OUT, best_of
-from workloads import add_data_option, dataset, mine, warm, workbench
+from workloads import add_data_option, dataset, mine, workbench
 
 # Chosen by his times alone, so that each takes him from about 1 to 10 seconds.
 _DEPTH_FIRST = {
@@ -46,7 +46,6 @@ CASES = {
 def race(algorithm: str, name: str, folder: Path, arguments: argparse.Namespace) -> float:
     """Prints a row of the table, and returns our time over his."""
     count, path, output = CASES[algorithm][name], dataset(name, arguments.data), folder / "itemsets.txt"
-    warm(path)
     found = []
 
     def run() -> Measurement:
