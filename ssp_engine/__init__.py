@@ -18,7 +18,7 @@ from ssp_engine.errors import (
     UsageError,
 )
 
-__version__ = "0.3.1"
+__version__ = "0.3.2"
 __all__ = [
     "DamagedStoreError",
     "DiskLimitError",

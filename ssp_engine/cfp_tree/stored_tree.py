@@ -27,7 +27,7 @@ class Reader:
 
     def __init__(self, file: TreeFile, memory: MemoryManager) -> None:
         self.workspace = query.Workspace(memory, "reading the store")
-        self._listings: dict[int, Listing] = {}
+        self._listing: Listing | None = None
         try:
             self.finder = query.Finder(self.workspace, file, MOST_ALLOWANCE)
         except BaseException:
@@ -40,10 +40,11 @@ class Reader:
 
     def large_listing(self, scale: int) -> "Listing":
         """An empty one. It is kept, as fresh memory for it would take a tenth of a query's time."""
-        if scale not in self._listings:
-            self._listings[scale] = query.Listing(self.workspace, False, scale)
-        self._listings[scale].take()
-        return self._listings[scale]
+        if self._listing is None:
+            self._listing = query.Listing(self.workspace, False, scale)
+        self._listing.scale = scale
+        self._listing.take()
+        return self._listing
 
 
 class StoredTree:

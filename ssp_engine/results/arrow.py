@@ -118,7 +118,7 @@ class ArrowBatches:
 
     def _copy(self, values: "memoryview[Any]") -> Any:
         buffer = self._arrow.allocate_buffer(values.nbytes, self.pool)
-        memoryview(buffer).cast("B")[:] = values.cast("B")
+        formats.narrow(values.cast("B").cast("I"), buffer, 4)
         return buffer
 
     def _wrapped(self, kind: Any, length: int, buffers: list[Any], children: list[Any] | None = None) -> Any:

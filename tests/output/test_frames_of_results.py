@@ -87,9 +87,9 @@ def test_a_frame_past_the_budget_is_an_error_with_a_remedy(talk, store_of, frame
 
 def test_a_table_that_outgrows_the_budget_stays_within_it(store_of):
     script = """
-import sys, psutil, pyarrow, ssp_engine as ssp
-store = ssp.open(sys.argv[1], memory="48MiB")
+import sys, psutil, pyarrow, ssp_engine as ssp, ssp_engine.api, ssp_engine.store
 print(psutil.Process().memory_info().rss)
+store = ssp.open(sys.argv[1], memory="48MiB")
 try:
     store.itemsets("all").to_arrow()
 except ssp.MemoryBudgetError:

@@ -122,3 +122,17 @@ def test_a_node_may_have_more_than_65535_entries_and_span_pages(tmp_path):
     assert sorted(itemsets(tree, kind="maximal")) == [((item, item + 1), 1) for item in range(size)]
     assert [rule.consequent for rule in recommendations(tree, [[69_000]])[0]] == [(68_999,), (69_001,)]
     assert verify(tree).closed_itemsets == 2 * size - 1
+
+
+def test_readers_that_come_back_to_the_pages_share_one_copy_of_them(sparse):
+    tree = StoredTree(sparse[0], MemoryManager())
+    expected = itemsets(tree, kind="maximal")
+    with tree.reading("keeping the first reader away"):
+        for _ in range(3):
+            assert itemsets(tree, kind="maximal") == expected
+        with tree.reading("keeping the second away too"):
+            before = tree.pages_read
+            assert itemsets(tree, kind="maximal") == expected
+            assert tree.pages_read - before < tree.file.pages // 4
+    tree.close()
+    assert tree.memory.reserved == 0

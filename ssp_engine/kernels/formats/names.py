@@ -221,7 +221,7 @@ def gather_words(
 
 
 def narrow(items: memoryview, buffer: object, width: i64) -> None:
-    """Copies item numbers that fit `width` bytes, which is 1, 2 or 4."""
+    """Copies 32-bit numbers that fit `width` bytes, which is 1, 2 or 4."""
     count: i64 = len(items)
     numbers: p_u32 = cython.cast(p_u32, address_of(items))
     out: p_u8 = address_of(buffer)
@@ -233,8 +233,9 @@ def narrow(items: memoryview, buffer: object, width: i64) -> None:
         elif width == 2:
             for index in range(count):
                 cython.cast(p_u16, out)[index] = numbers[index]
-        else:
-            memcpy(out, numbers, 4 * count)
+        else:  # into memory that is not in cache, memcpy takes twice as long
+            for index in range(count):
+                cython.cast(p_u32, out)[index] = numbers[index]
 
 
 @cython.final

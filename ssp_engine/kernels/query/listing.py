@@ -26,7 +26,7 @@ class Listing(Apart):
     """
 
     folded: cython.bint
-    scale: i64  # how many times the usual size a batch has
+    scale = cython.declare(i64, visibility="public")  # how many times the usual size a batch has
     size: i64
     itemsets: i64
     item_count: i64
