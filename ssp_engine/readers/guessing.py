@@ -52,7 +52,8 @@ def _is_onehot(table: Table) -> bool:
     ids = table.id_columns()
     columns = [index for index in table.free() if index not in ids]
     cells = Counter(itertools.chain.from_iterable(table.cells(columns)))
-    if len(columns) < 2 or (table.named(headers.ITEM_NAMES) and len(columns) < 3):
+    could_be_items = len(columns) < (3 if table.named(headers.ITEM_NAMES) else 2)
+    if could_be_items and not (cells and {cell.lower() for cell in cells} <= {"true", "false"}):
         return False
     return all(map(is_mark, cells)) and table.width == len(table.header or [])
 

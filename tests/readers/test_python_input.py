@@ -124,3 +124,10 @@ def test_a_boolean_frame_is_one_hot_whatever_its_first_rows_hold(first):
     with ssp.mine(frame, min_count=1) as store:
         assert store.info()["transactions"] == 6
         assert [store.count("a"), store.count("b")] == [5 * first + 1, 5 * first]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("names", [["milk"], ["milk", "product"], ["order", "item"]])
+def test_a_narrow_boolean_frame_is_one_hot(library, names):
+    with ssp.mine(library.DataFrame({key: [True, False, True] for key in names}), min_count=1) as store:
+        assert [(row.items, row.count) for row in store.itemsets()] == [(tuple(sorted(names)), 2)]
