@@ -83,7 +83,7 @@ class StoredTree:
         except BaseException:
             reader.workspace.close()
             raise
-        self._idle.append(reader)
+        self._give_back(reader)
         return count
 
     @contextmanager
@@ -101,9 +101,9 @@ class StoredTree:
             raise
         finally:
             workspace.close()
-            if sound and not self.file.closed:
+            if sound:
                 reader.finder.allow(MOST_ALLOWANCE)
-                self._idle.append(reader)
+                self._give_back(reader)
             else:
                 reader.workspace.close()
 
@@ -113,6 +113,11 @@ class StoredTree:
             return self._idle.pop()
         except IndexError:
             return Reader(self.file, self.memory)
+
+    def _give_back(self, reader: Reader) -> None:
+        self._idle.append(reader)
+        if self.file.closed:  # asked last, as another thread may close it at any moment
+            self._close_idle()
 
     def _close_idle(self, _wanted: int = 0) -> int:
         before = self.memory.reserved

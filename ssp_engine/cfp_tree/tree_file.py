@@ -49,8 +49,10 @@ class TreeFile:
         return self.reader.pieces(self.extent_of(section))
 
     def read_pages(self, first: int, into: memoryview) -> None:
-        self.check_open()
-        self.reader.read_pages(first, into)
+        try:
+            self.reader.read_pages(first, into)
+        finally:  # if another thread has closed the file, that is the cause of any failure
+            self.check_open()
 
     def check_open(self) -> None:
         if self.closed:

@@ -136,3 +136,27 @@ def test_readers_that_come_back_to_the_pages_share_one_copy_of_them(sparse):
             assert tree.pages_read - before < tree.file.pages // 4
     tree.close()
     assert tree.memory.reserved == 0
+
+
+@pytest.mark.parametrize("read_fails", [False, True])
+def test_closing_in_the_middle_of_a_read_frees_all_and_says_so(sparse, monkeypatch, read_fails):
+    tree = StoredTree(sparse[0], MemoryManager())
+
+    def closing_read(*_):
+        tree.close()
+        if read_fails:
+            raise OSError("Bad file descriptor")
+
+    monkeypatch.setattr(tree.file.reader, "read_pages", closing_read)
+    with pytest.raises(StoreError, match="has been closed"):
+        tree.count({0, 1})
+    assert tree.memory.reserved == 0
+
+
+def test_a_count_that_ends_after_the_store_was_closed_frees_its_reader(sparse, monkeypatch):
+    tree = StoredTree(sparse[0], MemoryManager())
+    expected, reader = tree.count({0, 1}), tree._borrow()
+    monkeypatch.setattr(tree, "_borrow", lambda: reader)
+    tree.close()
+    assert tree.count({0, 1}) == expected
+    assert tree.memory.reserved == 0
