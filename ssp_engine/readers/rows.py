@@ -72,6 +72,8 @@ def plain(value: Any) -> Cell:
 
 
 def _spread(value: Any) -> Cell | list[Any]:
+    if type(value) is list:
+        return value or [None]
     if not is_list(value):
         return plain(value)
     return (value.tolist() if hasattr(value, "tolist") else list(value)) or [None]

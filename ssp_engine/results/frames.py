@@ -5,8 +5,9 @@ A frame is booked as it grows, so that one too large for the budget is an error 
 
 import gc
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any
 
 from ssp_engine.analysis.batches import RuleBatch
@@ -76,8 +77,7 @@ def to_polars(tree: StoredTree, columns: Columns, batches: Query) -> Any:
 def to_arrow_backed(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     pandas = library("pandas", "a pandas frame", tree.memory)
     table = to_arrow(tree, columns, batches)
-    wrapped = map(pandas.arrays.ArrowExtensionArray, table.columns)
-    return pandas.DataFrame(dict(zip(columns.names, wrapped, strict=True)), copy=False)
+    return _pandas_frame(pandas, columns, map(pandas.arrays.ArrowExtensionArray, table.columns))
 
 
 def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
@@ -111,4 +111,16 @@ def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
             return pandas.Series(items[name], dtype=None if items[name] else "int64")
         return numpy.fromiter(items[name], object, len(items[name]))
 
-    return pandas.DataFrame({name: series(name) for name in columns.names}, copy=False)
+    return _pandas_frame(pandas, columns, map(series, columns.names))
+
+
+def _pandas_frame(pandas: Any, columns: Columns, arrays: Iterable[Any]) -> Any:
+    frame = pandas.DataFrame(dict(enumerate(arrays)), copy=False)
+    frame.columns = _header(pandas, columns.names).copy(deep=True)
+    return frame
+
+
+@lru_cache
+def _header(pandas: Any, names: tuple[str, ...]) -> Any:
+    """It takes longer to make than the rest of a small frame."""
+    return pandas.Index(names)

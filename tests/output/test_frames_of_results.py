@@ -111,3 +111,10 @@ def test_arrow_has_whole_names_of_every_short_length(store_of, longest):
     names = ["abcdefgh"[:size] for size in range(1, longest + 1)] + ["x", "y", "z" * longest]
     itemsets = store_of([names]).itemsets("all", max_len=3)
     assert itemsets.to_arrow()["items"].to_pylist() == [list(row.items) for row in itemsets]
+
+
+def test_frames_share_no_header(talk):
+    first, second = talk.itemsets().to_pandas(), talk.itemsets().to_pandas()
+    first.columns.name = "changed"
+    assert second.columns.name is None
+    assert first.columns.array is not second.columns.array
