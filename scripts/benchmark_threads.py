@@ -2,10 +2,13 @@
 
     python scripts/benchmark_threads.py [WORK:DATA:COUNT...] [--memory SIZE]
 
-The work is closed or maximal. The two take turns, and each has its best of several runs.
+The work is closed or maximal. The two take turns for several rounds. A shared machine's speed drifts, so the
+table has the median of the rounds' ratios, beside the ratio of the best times.
 """
 
 import argparse
+import operator
+import statistics
 
 from cases import cases_named
 from workloads import add_data_option, dataset, mine, workbench
@@ -30,7 +33,7 @@ def main() -> None:
     parser.add_argument("--memory", metavar="SIZE", help="the budget (default: ssp's own)")
     add_data_option(parser)
     arguments = parser.parse_args()
-    print("| data, count | one thread | two | ratio |\n|---|--:|--:|--:|")
+    print("| data, count | one thread | two | ratio | median of rounds |\n|---|--:|--:|--:|--:|")
     with workbench(arguments.data) as folder:
         for case in (case for cases in arguments.cases for case in cases):
             path = dataset(case.data, arguments.data)
@@ -43,7 +46,9 @@ def main() -> None:
                     seconds.append(mined.measurement.seconds)
             one, two = map(min, times.values())
             label = f"{case.data}, {case.count}" + ", maximal" * (case.work == "maximal")
-            print(f"| {label} | {one:.2f} s | {two:.2f} s | {one / two:.2f}x |", flush=True)
+            ratios = list(map(operator.truediv, *times.values()))
+            median = f"{statistics.median(ratios):.2f}x of {len(ratios)}"
+            print(f"| {label} | {one:.2f} s | {two:.2f} s | {one / two:.2f}x | {median} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@
 
 A case is DATA:COUNT, as in groceries:10. The forms of input are a list of baskets, a pandas frame of order
 lines, and a one-hot frame, for which ssp's side is its mlxtend layer. Each contender runs in a fork of its
-own, with its imports done, and its time is its best of several runs and of its algorithms.
+own, with its imports done, and its time is its best of several runs and of its algorithms. On short cases
+the contenders take several turns, as a shared machine's speed changes from second to second.
 
 pyfim and mlxtend make a Python object of each itemset, as ssp does by default. rusket gives Arrow's lists, so
 its ratio is to `to_pandas(dtype_backend="pyarrow")`.
@@ -15,7 +16,7 @@ import multiprocessing
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain
@@ -45,8 +46,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "one-hot": {"layout": "onehot"},
 }
 PEERS = {"pyfim": "fim", "rusket": "rusket", "mlxtend": "mlxtend"}
+OUR_SIDE = {"pyfim": "lists", "rusket": "arrow", "mlxtend": "lists"}
 MOST_ONE_HOT_CELLS = 10**8  # past this, the one-hot form is left out, and mlxtend gets a sparse frame
 REPEAT_FOR_SECONDS = 0.4
+MOST_TURNS = 5
+ENOUGH_SECONDS = 10  # of turns, for one case and form
 # A peer is cut off at this many times ssp's time. mlxtend has longer, to tell whether it is 50 times slower.
 CUT_OFF = {"pyfim": 10, "rusket": 10, "mlxtend": 55}
 LEAST_CUT_OFF = 2  # seconds
@@ -170,31 +174,42 @@ def timed(job: Job, source: Any, count: int, cut_off: float) -> Time:
         fork.join()
 
 
-def race(case: str, form: str, source: Any, peers: list[str]) -> None:
-    name, count = case.split(":")
-    lists, arrow = (
-        timed(partial(run_ssp, form, backend=backend), source, int(count), 600)
-        for backend in (None, "pyarrow")
-    )
-    cells = [
-        f"{name}, {count}",
-        form,
-        f"{lists.itemsets:,}",
-        *(f"{1e3 * run.seconds:,.1f}" for run in (lists, arrow)),
-    ]
+def best_of(times: Iterable[Time]) -> Time:
+    return min(times, key=lambda each: (each.itemsets is None, each.seconds))
+
+
+def take_turn(form: str, source: Any, count: int, peers: list[str]) -> dict[str, Time]:
+    times = {
+        name: timed(partial(run_ssp, form, backend=backend), source, count, 600)
+        for name, backend in [("lists", None), ("arrow", "pyarrow")]
+    }
     for peer in peers:
-        ours = arrow if peer == "rusket" else lists
+        ours, runs = times[OUR_SIDE[peer]], []
         cut_off = max(LEAST_CUT_OFF, CUT_OFF[peer] * ours.seconds)
-        best = None
         for job in jobs_of(peer, form):
-            theirs = timed(job, source, int(count), min(cut_off, 3 * best.seconds + 0.2) if best else cut_off)
+            runs.append(theirs := timed(job, source, count, cut_off))
             # pyfim leaves out an item that is in every basket.
             if theirs.itemsets is not None and not 0 <= ours.itemsets - theirs.itemsets <= (peer == "pyfim"):
-                raise SystemExit(f"{case}: {peer} found {theirs.itemsets:,} itemsets, ssp {ours.itemsets:,}.")
-            if best is None or (theirs.itemsets is not None and theirs.seconds < best.seconds):
-                best = theirs
-        over = "over " * (best is not None and best.itemsets is None)
-        cells.append(f"{over}{1e3 * best.seconds:,.1f} ({best.seconds / ours.seconds:.1f}x)" if best else "")
+                raise SystemExit(f"{peer} found {theirs.itemsets:,} itemsets, and ssp {ours.itemsets:,}.")
+            times[peer] = best_of(runs)
+            cut_off = min(cut_off, 3 * theirs.seconds + 0.2)
+    return times
+
+
+def race(case: str, form: str, source: Any, peers: list[str]) -> None:
+    name, count = case.split(":")
+    turns, began = [], time.perf_counter()
+    while len(turns) < MOST_TURNS and time.perf_counter() - began < ENOUGH_SECONDS:
+        turns.append(take_turn(form, source, int(count), peers))
+    best = {who: best_of(turn[who] for turn in turns) for who in turns[0]}
+
+    def cell(who: str) -> str:
+        if who not in best:
+            return ""
+        ratio = f" ({best[who].seconds / best[OUR_SIDE[who]].seconds:.1f}x)" if who in peers else ""
+        return f"{'over ' * (best[who].itemsets is None)}{1e3 * best[who].seconds:,.1f}{ratio}"
+
+    cells = [f"{name}, {count}", form, f"{best['lists'].itemsets:,}", *map(cell, ["lists", "arrow", *peers])]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
