@@ -214,7 +214,7 @@ def memchr(start, value, size):
 
 def cclass(cls):
     """C attributes start as zero or NULL."""
-    for name, kind in vars(cls).get("__annotations__", {}).items():
+    for name, kind in cls.__annotations__.items():
         setattr(cls, name, 0 if isinstance(kind, Scalar) else None)
     return cls
 
