@@ -46,7 +46,7 @@ def main() -> None:
                     seconds.append(mined.measurement.seconds)
             one, two = map(min, times.values())
             label = f"{case.data}, {case.count}" + ", maximal" * (case.work == "maximal")
-            ratios = list(map(operator.truediv, *times.values()))
+            ratios = list(map(operator.truediv, *times.values(), strict=True))
             median = f"{statistics.median(ratios):.2f}x of {len(ratios)}"
             print(f"| {label} | {one:.2f} s | {two:.2f} s | {one / two:.2f}x | {median} |", flush=True)
 

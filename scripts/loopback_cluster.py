@@ -24,7 +24,7 @@ class LoopbackCluster(ExitStack):
         self._folder, self._env = folder, env
         self._started = 0
 
-    def __enter__(self) -> "LoopbackCluster":
+    def __enter__(self) -> LoopbackCluster:
         self._folder.mkdir(parents=True, exist_ok=True)
         note = self._folder / "scheduler.json"
         try:

@@ -50,7 +50,7 @@ class Measurement:
     def peak_mib(self) -> float:
         return self.peak_bytes / MIB
 
-    def checked(self) -> "Measurement":
+    def checked(self) -> Measurement:
         """Itself, unless the command failed. Being cut off is no failure."""
         if self.exit_code and not self.cut_off:
             raise RuntimeError(f"exit status {self.exit_code}:\n{self.stderr}")

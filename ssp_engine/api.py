@@ -4,15 +4,18 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp_engine.memory import MemoryManager
 from ssp_engine.memory_options import MemoryOptions
 from ssp_engine.store import Store
-
-if TYPE_CHECKING:
-    from ssp_engine.planning.plan import Plan
-    from ssp_engine.run.progress import Status
+lazy from ssp_engine.planning.plan import Plan
+lazy from ssp_engine.run.mining import Run
+lazy from ssp_engine.run.options import Request
+lazy from ssp_engine.run.planning import Planning, options_from_keywords
+lazy from ssp_engine.run.progress import Reporter, Status, reporter_for
+lazy from ssp_engine.run.summary import conclude
+lazy from ssp_engine.temporary_store import temporary_store
 
 
 def mine(
@@ -20,7 +23,7 @@ def mine(
     output: str | os.PathLike[str] | None = None,
     *,
     memory: int | str | None = None,
-    progress: "bool | str | Callable[[Status], object] | None" = None,
+    progress: bool | str | Callable[[Status], object] | None = None,
     **options: Any,
 ) -> Store:
     """Mines baskets into a store, and opens it.
@@ -37,12 +40,6 @@ def mine(
 
     A run on files that is stopped or killed resumes when it is called again with the same `output`.
     """
-    from ssp_engine.run.mining import Run
-    from ssp_engine.run.options import Request
-    from ssp_engine.run.progress import Reporter, reporter_for
-    from ssp_engine.run.summary import conclude
-    from ssp_engine.temporary_store import temporary_store
-
     callback = progress if callable(progress) else None
     style = None if callback or not progress else "auto" if progress is True else progress
     request = Request.from_keywords({**options, "output": output, "progress": style})
@@ -57,16 +54,11 @@ def mine(
     )
 
 
-def plan(
-    source: object, *, memory: int | str | None = None, progress: bool = False, **options: Any
-) -> "Plan":
+def plan(source: object, *, memory: int | str | None = None, progress: bool = False, **options: Any) -> Plan:
     """Estimates what `mine` would find and cost: for `min_support` or `min_count`, or else for a ladder.
 
     `source` and the input's keywords are those of `mine`. Print the result, or read its `estimates`.
     """
-    from ssp_engine.run.planning import Planning, options_from_keywords
-    from ssp_engine.run.progress import reporter_for
-
     reporter = reporter_for("auto" if progress else None)
     return Planning(*options_from_keywords(options), _manager(memory), reporter).plan(source)
 

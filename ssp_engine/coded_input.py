@@ -17,12 +17,10 @@ class FrequentItems(Struct):
     depends on neither the threshold nor the order of the input.
     """
 
-    counts: "array[int]"  # "q"
+    counts: array[int]  # "q"
     names: bytes | bytearray  # UTF-8, one after another
-    name_ends: "array[int]"  # "Q": where each name ends
-    name_ranks: (
-        "array[int]"  # "I": each item's place in name order, which is numeric if all items are integers
-    )
+    name_ends: array[int]  # "Q": where each name ends
+    name_ranks: array[int]  # "I": each item's place in name order, which is numeric if all items are integers
     integers: bool  # the items were Python ints, and are given back as ints
 
     def __len__(self) -> int:
@@ -33,7 +31,7 @@ class CodedInput(Struct):
     rows: Blocks  # packed rows (kernels/packed_rows.py) whose keys are codes; empty rows may be left out
     row_count: int  # at least the number of rows in `rows`
     key_count: int  # at least the number of keys in `rows`
-    item_of_code: "array[int]"  # "I": each code's frequent item, or 0xFFFFFFFF
+    item_of_code: array[int]  # "I": each code's frequent item, or 0xFFFFFFFF
     frequent: FrequentItems
     rare_names: Callable[
         [], Iterator[bytes]

@@ -18,7 +18,7 @@ class Progress(NamedTuple):
 class _Alarm(NamedTuple):
     due: float
     action: Callable[[], object]
-    turn: "threading.Lock"  # so that the action does not outlast its block
+    turn: threading.Lock  # so that the action does not outlast its block
 
 
 class Control:

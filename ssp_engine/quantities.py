@@ -48,7 +48,7 @@ def whole_number(least: int) -> Callable[[Any], int]:
     def parse(value: Any) -> int:
         try:
             number = int(value) if isinstance(value, str) else operator.index(value)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise ValueError(f"{value!r} is not a whole number.") from None
         if not least <= number <= MAX_COUNT:
             raise ValueError(f"give a whole number from {least} to 2^63 - 1, not {number}.")

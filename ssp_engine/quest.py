@@ -103,7 +103,7 @@ def _patterns(shape: Shape, chance: random.Random) -> Iterator[list[int]]:
         yield pattern
 
 
-def _size_odds(mean: int) -> "array[float]":
+def _size_odds(mean: int) -> array[float]:
     """For the sizes from 1 up: one item, and a Poisson number of further ones."""
     rate = mean - 1
     if not rate:
@@ -112,5 +112,5 @@ def _size_odds(mean: int) -> "array[float]":
     return array("d", accumulate(math.exp(k * math.log(rate) - rate - math.lgamma(k + 1)) for k in further))
 
 
-def _exponential_odds(count: int, chance: random.Random) -> "array[float]":
+def _exponential_odds(count: int, chance: random.Random) -> array[float]:
     return array("d", accumulate(chance.expovariate(1) for _ in range(count)))

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from ssp_engine.control import Control
 from ssp_engine.errors import StoppedError
@@ -13,8 +12,6 @@ from ssp_engine.structs import Struct
 from ssp_storage import spill
 from ssp_storage.disk import DiskBudget
 from ssp_storage.spool import SpoolArea
-
-Job = TypeVar("Job")
 
 
 class Resources(Struct):
@@ -39,14 +36,14 @@ class Resources(Struct):
             resumable = False
             try:
                 yield SpoolArea(file, waiting.grow)
-            except (StoppedError, KeyboardInterrupt):
+            except StoppedError, KeyboardInterrupt:
                 resumable = True
                 raise
             finally:
                 self.spilled_bytes += file.written_bytes
                 file.close(leave_kept=resumable)
 
-    def share_out(
+    def share_out[Job](
         self, jobs: Iterable[Job], work: Callable[[Iterator[Job]], None], threads: int, alone: float = 0
     ) -> None:
         """Runs `work` once on each of `threads` threads, this one included, over one shared iterator of jobs.

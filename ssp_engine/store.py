@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
@@ -20,9 +20,8 @@ from ssp_engine.results import Itemsets, Recommendations, Rules
 from ssp_engine.results.options import MeasureOptions
 from ssp_engine.store_folder import finished_manifest
 from ssp_engine.store_info import info_of
-
-if TYPE_CHECKING:
-    from ssp_engine.report.page import Report
+lazy from ssp_engine.report.notebook import store_html
+lazy from ssp_engine.report.page import Report, make_report
 
 Items = Iterable[Item] | Item  # one item stands for a list of one
 Ratio = float | str | Fraction | Decimal  # text may be a percentage, such as "0.1%"
@@ -153,14 +152,12 @@ class Store:
         options = RecommendOptions.among(locals())
         return Recommendations(self, baskets, options, _measures(measures), numbered=True)
 
-    def report(self, output: str | PathLike[str] | None = None, **options: Any) -> "Report":
+    def report(self, output: str | PathLike[str] | None = None, **options: Any) -> Report:
         """One HTML page of charts and tables, written to `output` if that is given. A notebook shows it.
 
         The keywords are those of `ssp report`: `title`, and the rules' `min_support`, `min_count`,
         `min_confidence` and `min_lift`.
         """
-        from ssp_engine.report.page import make_report
-
         return make_report(self, output, options)
 
     def verify(self) -> Verified:
@@ -194,8 +191,6 @@ class Store:
         self.close()
 
     def _repr_html_(self) -> str | None:
-        from ssp_engine.report.notebook import store_html
-
         return None if self.closed else store_html(self)
 
     def __repr__(self) -> str:

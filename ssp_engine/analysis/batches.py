@@ -1,14 +1,11 @@
 """Results in flat columns, laid out as Arrow lays out lists. A batch is never empty."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.kernels import query
 from ssp_engine.structs import Struct
-
-if TYPE_CHECKING:
-    from ssp_engine.kernels.query import Listing, Rows
 
 
 class ItemLists(NamedTuple):
@@ -41,7 +38,7 @@ class RuleBatch(Struct):
         """Of itemsets."""
         return self.antecedents
 
-    def measure(self, name: str, into: Any = None) -> "memoryview[float]":
+    def measure(self, name: str, into: Any = None) -> memoryview[float]:
         """One of MEASURES for each rule, computed without the GIL. It may be infinite, and is never NaN."""
         column = memoryview(bytearray(8 * len(self)) if into is None else into).cast("d")
         sides = self.antecedent_counts, self.consequent_counts
@@ -49,13 +46,13 @@ class RuleBatch(Struct):
         return column
 
 
-def itemset_batches(rows: "Rows", transactions: int) -> Iterator[RuleBatch]:
+def itemset_batches(rows: query.Rows, transactions: int) -> Iterator[RuleBatch]:
     """Empties a kernel's rows."""
     while columns := rows.take(False):
         yield _of_itemsets(columns.views, transactions)
 
 
-def listed_batches(listing: "Listing", transactions: int, *, lent: bool) -> Iterator[RuleBatch]:
+def listed_batches(listing: query.Listing, transactions: int, *, lent: bool) -> Iterator[RuleBatch]:
     """A batch that is `lent` is good only until the next is asked for."""
     if views := listing.take():
         owned = (memoryview(bytes(view)).cast(view.format) for view in views)
@@ -68,7 +65,7 @@ def _of_itemsets(views: list[memoryview], transactions: int) -> RuleBatch:
     return RuleBatch(items, items, counts, counts, counts, transactions, optional=optional)
 
 
-def rule_batches(rows: "Rows", transactions: int, *, tagged: bool = False) -> Iterator[RuleBatch]:
+def rule_batches(rows: query.Rows, transactions: int, *, tagged: bool = False) -> Iterator[RuleBatch]:
     while columns := rows.take(True):
         views = columns.views
         sides = ItemLists(*views[:2]), ItemLists(*views[3:5])

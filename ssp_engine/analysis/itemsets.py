@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ssp_engine.analysis.batches import RuleBatch, itemset_batches, listed_batches
 from ssp_engine.analysis.options import ItemsetOptions
@@ -13,9 +13,6 @@ from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
 from ssp_engine.cfp_tree.stored_tree import Reader, StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
-
-if TYPE_CHECKING:
-    from ssp_engine.kernels.query import ItemsetSearch, Walk, Workspace
 
 Shapes = Counter[tuple[int, int]]  # families, by their numbers of fixed and of free items
 
@@ -147,7 +144,7 @@ def _scope_of(tree: StoredTree, options: ItemsetOptions) -> Scope | None:
 @contextmanager
 def _searching(
     tree: StoredTree, scope: Scope, kind: str, purpose: str
-) -> Iterator[tuple["Walk", "ItemsetSearch", "Workspace", Reader]]:
+) -> Iterator[tuple[query.Walk, query.ItemsetSearch, query.Workspace, Reader]]:
     with tree.reading(purpose, scan=kind == "closed" or scope.leaves_only) as (reader, workspace):
         walk = query.Walk(workspace, reader.finder, scope)
         yield walk, query.ItemsetSearch(workspace, walk, kind, scope), workspace, reader

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp_engine.analysis.batches import RuleBatch, rule_batches
 from ssp_engine.analysis.measures import MEASURES
@@ -12,9 +12,6 @@ from ssp_engine.analysis.stretches import Finish, Search, in_tree_order
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.quantities import MAX_COUNT
-
-if TYPE_CHECKING:
-    from ssp_engine.kernels.query import Rows, RuleSearch, Walk
 
 
 def list_rules(tree: StoredTree, options: RuleOptions, finish: Finish[Any] | None = None) -> Iterator[Any]:
@@ -70,7 +67,7 @@ def _scope_of(tree: StoredTree, options: RuleOptions) -> Scope | None:
 @contextmanager
 def _searching(
     tree: StoredTree, scope: Scope, options: RuleOptions, *, ranked: bool
-) -> Iterator[tuple["Walk", "RuleSearch", "Rows"]]:
+) -> Iterator[tuple[query.Walk, query.RuleSearch, query.Rows]]:
     purpose = "holding the ranked rules, of which a smaller --top holds fewer" if ranked else "finding rules"
     with tree.reading(purpose) as (reader, workspace):
         rows = query.Rows(workspace, ranked, options.top if ranked else None)

@@ -11,16 +11,12 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from itertools import chain
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.kernels import query
 from ssp_engine.memory import MIB, machine
-
-if TYPE_CHECKING:
-    from ssp_engine.kernels.query import Walk
-
-Result = TypeVar("Result")
 
 FIRST_STRETCH = 256  # bytes
 FEWEST_STRETCHES = 128  # so that one which is far denser than those before it holds nothing up for long
@@ -36,16 +32,16 @@ MEMORY_PER_THREAD = 24 * MIB
 MEMORY_PER_ITEM = 100  # each thread has a copy of the root
 
 
-class Search(NamedTuple, Generic[Result]):
-    walk: "Walk"
+class Search[Result](NamedTuple):
+    walk: query.Walk
     run: Callable[[], bool]  # goes to the end of the walk's stretch, or returns True to be drained first
     drain: Callable[[], Iterable[Result]]
 
 
-Starter = Callable[[], AbstractContextManager[Search[Result]]]
+type Starter[Result] = Callable[[], AbstractContextManager[Search[Result]]]
 
 
-class Finish(NamedTuple, Generic[Result]):
+class Finish[Result](NamedTuple):
     """Makes results of a batch on the thread that found it, while it is in that processor's cache.
 
     `start` is called once for each thread, which then may take `memory` more bytes. A result must not
@@ -91,7 +87,7 @@ def in_tree_order(
 
 
 @contextmanager
-def _finishing(start: Starter[RuleBatch], finish: Finish[Result]) -> Iterator[Search[Result]]:
+def _finishing[Result](start: Starter[RuleBatch], finish: Finish[Result]) -> Iterator[Search[Result]]:
     with finish.start() as results_of, start() as search:
         yield Search(search.walk, search.run, lambda: chain.from_iterable(map(results_of, search.drain())))
 
@@ -128,7 +124,7 @@ class _Stretches:
             self.low = max(start, self._reached) + self._size
         return range(start, self.low)
 
-    def search(self, search: Search[Result], stretch: range, *, drained: bool) -> Iterator[Result]:
+    def search[Result](self, search: Search[Result], stretch: range, *, drained: bool) -> Iterator[Result]:
         """The results of a stretch. Unless it is to be `drained`, the last may stay in the search."""
         search.walk.cover(stretch.start, stretch.stop)
         seconds, results, full = -time.perf_counter(), 0, True
@@ -148,20 +144,20 @@ class _Stretches:
         self._size = int(min(largest, len(stretch) / load)) + 1
 
 
-class _Queue(Generic[Result]):
+class _Queue[Result]:
     def __init__(self) -> None:
         self.results: deque[Result] = deque()
         self.finished = False
 
 
-class _Relay(Generic[Result]):
+class _Relay[Result]:
     """Threads take the stretches in turn, and each stretch's results wait in a queue of its own."""
 
     def __init__(self, start: Starter[Result], stretches: _Stretches, threads: int) -> None:
         self._start = start
         self._stretches = stretches
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
-        self._walks: list[Walk] = []
+        self._walks: list[query.Walk] = []
         self._changed = threading.Condition()
         self._queues: deque[_Queue[Result]] = deque()  # the first has the turn
         self._room = threads * WAITING_PER_THREAD

@@ -12,14 +12,14 @@ TRIPLE_BYTES = 48
 Scan = Callable[[], Iterable["kernels.RowList"]]
 
 
-def apriori(database: Database) -> "kernels.RowList":
+def apriori(database: Database) -> kernels.RowList:
     candidates = kernels.Candidates(database.job, database.item_counts)
     find_pairs(database, database.scan, candidates, database.min_count)
     find_longer(database.scan, candidates, kernels.Matcher(database.job, candidates), database.min_count)
     return candidates.frequent_itemsets()
 
 
-def find_pairs(database: Database, scan: Scan, candidates: "kernels.Candidates", min_count: int) -> None:
+def find_pairs(database: Database, scan: Scan, candidates: kernels.Candidates, min_count: int) -> None:
     if database.max_len != 1:
         counts = pair_counts(database)
         for baskets in scan():
@@ -27,9 +27,7 @@ def find_pairs(database: Database, scan: Scan, candidates: "kernels.Candidates",
         counts.hand_over(candidates, min_count)
 
 
-def find_longer(
-    scan: Scan, candidates: "kernels.Candidates", matcher: "kernels.Matcher", min_count: int
-) -> None:
+def find_longer(scan: Scan, candidates: kernels.Candidates, matcher: kernels.Matcher, min_count: int) -> None:
     length = 3
     while candidates.join(min_count):
         for baskets in scan():
@@ -38,7 +36,7 @@ def find_longer(
         length += 1
 
 
-def pair_counts(database: Database) -> "kernels.Triangle | kernels.Triples":
+def pair_counts(database: Database) -> kernels.Triangle | kernels.Triples:
     """The triangular matrix, unless too few pairs can occur to fill it or there is no room for it."""
     matrix = kernels.triangle_bytes(database.width)
     fits = matrix < database.resources.memory.available - database.room // 4

@@ -23,7 +23,7 @@ from ssp_engine.search import Outcome, SearchOptions
 from ssp_engine.search.ledger import CHECKPOINT_NAME
 from ssp_storage.pages import PageWriter
 
-ALGORITHMS: dict[str, Callable[[Database], "kernels.RowList"]] = {
+ALGORITHMS: dict[str, Callable[[Database], kernels.RowList]] = {
     each.__name__: each for each in (apriori, pcy, fpgrowth, eclat, partition, sampling)
 }
 
@@ -41,7 +41,7 @@ def build_tree(coded: CodedInput, options: SearchOptions, resources: Resources, 
     return Outcome(manifest, database.partitions, "none")
 
 
-def write_tree(itemsets: "kernels.RowList", database: Database, page_file: Path) -> Manifest:
+def write_tree(itemsets: kernels.RowList, database: Database, page_file: Path) -> Manifest:
     """The list has every closed itemset, and perhaps other frequent ones. It is used up."""
     coded, resources = database.coded, database.resources
     # An earlier attempt with SSP may have left one, and its pages are about to be overwritten.
@@ -72,7 +72,7 @@ def _pointing_to_ssp(algorithm: str, resources: Resources) -> Iterator[None]:
             f"--algorithm {algorithm} needs a structure of more than 16 GiB here, which is its limit. "
             f"{remedy}, or raise the threshold."
         ) from error
-    except (StoppedError, DiskLimitError):
+    except StoppedError, DiskLimitError:
         resources.control.note(
             f"--algorithm {algorithm} keeps only what it has read, and will mine from the start. "
             "SSP, the default, also resumes its search."

@@ -37,7 +37,7 @@ class Database:
         """How many parts it takes for each to have about this size at most."""
         return int(self.size / size) + 1
 
-    def whole(self, share: float = 1) -> "kernels.RowList":
+    def whole(self, share: float = 1) -> kernels.RowList:
         """All the baskets at once, or a random share of them."""
         baskets = kernels.RowList(
             self.job, "the baskets", int(min(share * self.size, self.room * KEPT_SHARE))
@@ -46,12 +46,12 @@ class Database:
             pass
         return baskets
 
-    def parts(self, count: int) -> Generator["kernels.RowList", None, None]:
+    def parts(self, count: int) -> Generator[kernels.RowList]:
         """Reads the baskets in at most `count` parts. Each is valid until the next is asked for."""
         with closing(kernels.RowList(self.job, "the baskets", self.size // count)) as baskets:
             yield from self._fill(baskets, count)
 
-    def scan(self) -> Iterator["kernels.RowList"]:
+    def scan(self) -> Iterator[kernels.RowList]:
         """One pass, in batches. Once all of them fit they stay in memory, as the caller has trimmed them."""
         if self._kept is not None:
             yield from self._kept
@@ -66,7 +66,7 @@ class Database:
                 kept.pop().close()
         self._kept = kept if room >= 0 else None
 
-    def _fill(self, baskets: "kernels.RowList", parts: int, share: float = 1) -> Iterator["kernels.RowList"]:
+    def _fill(self, baskets: kernels.RowList, parts: int, share: float = 1) -> Iterator[kernels.RowList]:
         step = left = sum(self.coded.rows.block_sizes) // parts + 1
         with closing(kernels.Unpacker(self.job, self.coded.item_of_code, share)) as unpacker:
             unpacker.begin(baskets)

@@ -4,5 +4,5 @@ from ssp_engine.baselines.database import Database
 from ssp_engine.kernels import baselines as kernels
 
 
-def eclat(database: Database) -> "kernels.RowList":
+def eclat(database: Database) -> kernels.RowList:
     return kernels.Eclat(database.job, database.item_counts, database.whole()).mine()

@@ -9,7 +9,7 @@ NODE_BYTES = 24
 TREE_SHARE = 1 / 2
 
 
-def fpgrowth(database: Database) -> "kernels.RowList":
+def fpgrowth(database: Database) -> kernels.RowList:
     nodes = min(database.keys, int(database.room * TREE_SHARE) // NODE_BYTES)
     tree = kernels.FpGrowth(database.job, database.item_counts, nodes)
     for baskets in database.parts(database.batches):

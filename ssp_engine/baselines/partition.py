@@ -14,7 +14,7 @@ from ssp_engine.kernels import baselines as kernels
 PARTITION_SHARE = 1 / 4
 
 
-def partition(database: Database) -> "kernels.RowList":
+def partition(database: Database) -> kernels.RowList:
     database.partitions = database.parts_within(database.room * PARTITION_SHARE)
     if database.partitions == 1:
         return eclat(database)  # what is frequent in the only partition needs no second count

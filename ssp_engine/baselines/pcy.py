@@ -16,7 +16,7 @@ BUCKETS_SHARE = 1 / 3  # of the memory
 BUCKET_BYTES = 4
 
 
-def pcy(database: Database) -> "kernels.RowList":
+def pcy(database: Database) -> kernels.RowList:
     candidates = kernels.Candidates(database.job, database.item_counts)
     if database.max_len != 1:
         count_hashed_pairs(database).hand_over(candidates, database.min_count)
@@ -25,7 +25,7 @@ def pcy(database: Database) -> "kernels.RowList":
     return candidates.frequent_itemsets()
 
 
-def count_hashed_pairs(database: Database) -> "kernels.Triples":
+def count_hashed_pairs(database: Database) -> kernels.Triples:
     with closing(kernels.PairBuckets(database.job, bucket_bits(database))) as buckets:
         for baskets in database.scan():
             buckets.count(baskets)

@@ -21,7 +21,7 @@ SAMPLE_SHARE = 1 / 4  # of the memory, at most
 LOWERING = 2.33
 
 
-def sampling(database: Database) -> "kernels.RowList":
+def sampling(database: Database) -> kernels.RowList:
     candidates = kernels.Candidates(database.job, database.item_counts)
     matcher = kernels.Matcher(database.job, candidates)
     share = sample_share(database)
@@ -34,10 +34,10 @@ def sampling(database: Database) -> "kernels.RowList":
     return candidates.frequent_itemsets()
 
 
-def correct(database: Database, candidates: "kernels.Candidates", matcher: "kernels.Matcher") -> None:
+def correct(database: Database, candidates: kernels.Candidates, matcher: kernels.Matcher) -> None:
     """Every pair is frequent in the sample or in its border, so pairs are counted as Apriori counts them."""
 
-    def scan() -> Iterator["kernels.RowList"]:
+    def scan() -> Iterator[kernels.RowList]:
         for baskets in database.scan():
             matcher.count(baskets)
             yield baskets

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+lazy from difflib import get_close_matches
+lazy from unicodedata import normalize
 
 from ssp_engine.cfp_tree.tree_file import TreeFile
 from ssp_engine.coded_input import NAME_END
@@ -19,8 +21,6 @@ def _spellings(item: Item) -> Iterator[bytes]:
     """A name as it was given, and then as the readers would have stored it."""
     text = str(item)
     yield text.encode(errors="surrogatepass")
-    from unicodedata import normalize
-
     if (tidied := normalize("NFC", text.strip())) != text:
         yield tidied.encode(errors="surrogatepass")
 
@@ -103,8 +103,6 @@ class ItemCatalogue:
 
     def near_names(self, item: Item) -> list[str]:
         """Up to three names that the item may be a misspelling of, the nearest first."""
-        from difflib import get_close_matches
-
         frequent = (str(self.name_of(number)) for number in range(len(self)))
         rare = (name.decode() for block in self.rare_names() for name in block.split(NAME_END)[:-1])
         names = islice(chain(frequent, rare), NEAR_NAME_CANDIDATES)

@@ -31,7 +31,7 @@ class Segment(Struct):
     first: int
     last: int
     record: bytearray
-    extents: "array[int]" = field(default_factory=lambda: array("Q"))  # addresses and sizes in turn
+    extents: array[int] = field(default_factory=lambda: array("Q"))  # addresses and sizes in turn
 
     def add_extent(self, address: int, size: int) -> None:
         if self.extents and self.extents[-2] + self.extents[-1] == address:
@@ -39,7 +39,7 @@ class Segment(Struct):
         elif size:
             self.extents.extend((address, size))
 
-    def absorb(self, later: "Segment") -> None:
+    def absorb(self, later: Segment) -> None:
         self.last = later.last
         self.record += later.record
         if later.extents:

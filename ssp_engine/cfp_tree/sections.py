@@ -12,7 +12,7 @@ from ssp_storage.pages import PageWriter
 class Tree(NamedTuple):
     """A whole tree whose bytes are in the page file."""
 
-    directory: "array[int]"  # "Q": the address and size of each extent, in the tree's order
+    directory: array[int]  # "Q": the address and size of each extent, in the tree's order
     root_record_size: int
     root_descendants_size: int
     closed_itemsets: int  # entries that are neither slots nor unclosed

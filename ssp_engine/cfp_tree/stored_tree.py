@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ssp_engine.cfp_tree.catalogue import ItemCatalogue
 from ssp_engine.cfp_tree.manifest import Manifest
@@ -12,9 +11,6 @@ from ssp_engine.cfp_tree.tree_file import TreeFile
 from ssp_engine.errors import DamagedStoreError
 from ssp_engine.kernels import query
 from ssp_engine.memory import KIB, MIB, MemoryManager
-
-if TYPE_CHECKING:
-    from ssp_engine.kernels.query import Listing, PairIndex, Workspace
 
 # The most bytes of decoded entries that a cursor keeps, budget allowing. A plain scan never goes back, and
 # is fastest within the processor's cache.
@@ -27,7 +23,7 @@ class Reader:
 
     def __init__(self, file: TreeFile, memory: MemoryManager) -> None:
         self.workspace = query.Workspace(memory, "reading the store")
-        self._listing: Listing | None = None
+        self._listing: query.Listing | None = None
         try:
             self.finder = query.Finder(self.workspace, file, MOST_ALLOWANCE)
         except BaseException:
@@ -35,10 +31,10 @@ class Reader:
             raise
 
     @cached_property
-    def pairs(self) -> "PairIndex":
+    def pairs(self) -> query.PairIndex:
         return query.PairIndex(self.workspace, self.finder, True)
 
-    def large_listing(self, scale: int) -> "Listing":
+    def large_listing(self, scale: int) -> query.Listing:
         """An empty one. It is kept, as fresh memory for it would take a tenth of a query's time."""
         if self._listing is None:
             self._listing = query.Listing(self.workspace, False, scale)
@@ -87,7 +83,7 @@ class StoredTree:
         return count
 
     @contextmanager
-    def reading(self, purpose: str, *, scan: bool = False) -> Iterator[tuple[Reader, "Workspace"]]:
+    def reading(self, purpose: str, *, scan: bool = False) -> Iterator[tuple[Reader, query.Workspace]]:
         """Lends a reader, and memory for the query's own use. A `scan` reads no node twice."""
         reader = self._borrow()
         workspace = query.Workspace(self.memory, purpose)

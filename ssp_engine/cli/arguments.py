@@ -1,14 +1,12 @@
 """Turns `Options` classes into flags, and parsed flags back into `Options`."""
 
 import argparse
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from ssp_engine.errors import UsageError
 from ssp_engine.memory import MemoryManager
 from ssp_engine.memory_options import MemoryOptions
 from ssp_engine.options import Options, flag_of
-
-SomeOptions = TypeVar("SomeOptions", bound=Options)
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,7 +31,7 @@ def add_options(parser: Parser, options: type[Options], title: str | None = None
         group.add_argument(*flags, dest=name, default=None, help=option.help.replace("%", "%%"), **settings)
 
 
-def options_from(arguments: argparse.Namespace, options: type[SomeOptions]) -> SomeOptions:
+def options_from[Kind: Options](arguments: argparse.Namespace, options: type[Kind]) -> Kind:
     return options.among(vars(arguments))
 
 

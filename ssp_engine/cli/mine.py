@@ -15,6 +15,7 @@ from ssp_engine.run.mining import Run
 from ssp_engine.run.options import REQUEST_OPTIONS, Request, RunOptions, Threshold
 from ssp_engine.run.progress import reporter_for
 from ssp_engine.run.summary import conclude
+lazy from ssp_engine.cli.plan import show_plan_for_mining
 
 TITLES = [
     "the threshold (give one, or none to see what each would cost)",
@@ -80,8 +81,6 @@ def run(arguments: Namespace) -> int:
 def _plan_instead(arguments: Namespace) -> None:
     """Unless a program is listening. It gets the plain error of a missing threshold."""
     if not arguments.quiet and options_from(arguments, RunOptions).progress != "json":
-        from ssp_engine.cli.plan import show_plan_for_mining
-
         show_plan_for_mining(arguments)
         sys.stdout.flush()
         raise UsageError("Nothing was mined. Give one threshold: --min-support, --min-count or --top.")

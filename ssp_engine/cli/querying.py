@@ -9,6 +9,7 @@ from ssp_engine.errors import UsageError
 from ssp_engine.input_options import InputOptions
 from ssp_engine.options import flag_of
 from ssp_engine.store import Store
+lazy from ssp_engine.cli.in_passing import mine_in_passing
 
 
 def add_store(parser: Parser) -> None:
@@ -42,8 +43,6 @@ def open_or_mine(
     """A file is mined into a temporary store, which need hold no more than the keywords say."""
     path = arguments.store
     if str(path) == "-" or (os.path.exists(path) and not os.path.isdir(path)):
-        from ssp_engine.cli.in_passing import mine_in_passing
-
         return mine_in_passing(arguments, maximal=maximal, max_len=max_len, lists_all=lists_all)
     store = open_store(arguments)
     for name in options_from(arguments, InputOptions).given():

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+lazy from distributed import get_worker
 
 import ssp_engine
 from ssp_engine.cluster.connection import POLL_SECONDS, mismatch
@@ -118,8 +119,6 @@ _TURN = _Turn()
 
 def perform(terms: Terms, key: str, task: Callable[..., Any], arguments: Any) -> Reply | SspError:
     """The one function that Dask runs. An error that a user can cause is a reply like any other."""
-    from distributed import get_worker
-
     worker = get_worker()
     try:
         with _TURN.taken(_TaskControl(worker, key)):

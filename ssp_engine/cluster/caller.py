@@ -98,7 +98,7 @@ def _team(scheduler: Any, terms: Terms, resources: Resources) -> Iterator[Team]:
             raise StoppedError(str(error)) from error
         _clear(team)
         raise UsageError(str(error)) from error
-    except (InputError, UsageError, DamagedStoreError):
+    except InputError, UsageError, DamagedStoreError:
         _clear(team)
         raise
     _clear(team)

@@ -201,7 +201,7 @@ class Bundle(ExitStack):
             self._fetch(first, stop)
         return self
 
-    def stream(self, number: int, *, read_on_to: int = 0) -> "BundleBlocks":
+    def stream(self, number: int, *, read_on_to: int = 0) -> BundleBlocks:
         """If the streams before `read_on_to` are wanted next, one request may serve several."""
         starts = self._stream_starts
         blocks = range(starts[number], starts[number + 1])
@@ -256,7 +256,7 @@ class BundleBlocks:
     def read_block(self, index: int, into: memoryview) -> None:
         self._bundle.read_block(self._numbers[index], self._limit, into)
 
-    def share(self, index: int, shares: int) -> "BundleBlocks":
+    def share(self, index: int, shares: int) -> BundleBlocks:
         size = len(self._numbers)
         numbers = self._numbers[size * index // shares : size * (index + 1) // shares]
         return BundleBlocks(self._bundle, numbers, numbers.stop)
@@ -267,7 +267,7 @@ class BundleBlocks:
         for block in self:
             rest[: len(block)], rest = block, rest[len(block) :]
 
-    def to_array(self, kind: str) -> "array[int]":
+    def to_array(self, kind: str) -> array[int]:
         values = array(kind, [0]) * (sum(self.block_sizes) // array(kind).itemsize)
         self.read_all(values)
         return values
@@ -275,7 +275,7 @@ class BundleBlocks:
 
 def open_in_turn(
     exchange: Exchange, memory: MemoryManager, names: list[str], streams: range
-) -> Generator[Bundle, None, None]:
+) -> Generator[Bundle]:
     """For taking a few streams from each of many bundles, where waiting for requests is the main cost."""
     small = _window_bytes(exchange, memory) // 8
 

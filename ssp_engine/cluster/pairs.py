@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+lazy import numpy
+
 from ssp_engine.cluster.bench import Bench
 from ssp_engine.cluster.rows import Rows, begin_search
 from ssp_engine.cluster.team import Team
@@ -78,8 +80,6 @@ class _Addend:
 
     def add_next(self, total: memoryview) -> None:
         """No sum overflows its counter, so counters of any width can be added eight bytes at a time."""
-        import numpy
-
         while total:
             self._check()
             block = self._rest or next(self._blocks)

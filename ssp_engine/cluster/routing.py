@@ -90,5 +90,5 @@ def route_rows(bench: Bench, catalogue: str, rows: Rows, borders: list[int], par
         return bundle.finish([queue.load for queue in queues])
 
 
-def _merge_equal_rows(root: Node, router: "kernels.Router") -> None:
+def _merge_equal_rows(root: Node, router: kernels.Router) -> None:
     router.project(list(range(root.width)), 0)

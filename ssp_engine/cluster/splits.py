@@ -73,7 +73,7 @@ def split_bytes(input_bytes: int, workers: int) -> int:
 def plan_splits(team: Team, source: Input) -> tuple[list[list[Split]], Findings]:
     """The splits, with those of one file in one list, and what the first file says of the layout."""
     paths = [path if remote.is_url(path) else os.path.abspath(path) for path in source.paths]
-    files = list(map(File, paths, source.sizes, map(ends_checksum, paths)))
+    files = list(map(File, paths, source.sizes, map(ends_checksum, paths), strict=True))
     findings: Findings = team.do(find_layout, files)
     size = split_bytes(sum(source.sizes), team.size)
     large = [file for file in files if file.size >= 1.5 * size]
@@ -171,7 +171,7 @@ class SplitReader:
             start = [_line_start(bench, split.files[0], start[0]), *start[1:]]
         self.span = Span(start, start)
 
-    def chunks(self) -> Generator[Chunk, None, None]:
+    def chunks(self) -> Generator[Chunk]:
         start, stop = self.span.start, self._split.stop
         last_row = stop if stop is not None and isinstance(start, int) else None
         for file in self._split.files:

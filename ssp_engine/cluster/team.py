@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import msgpack
+lazy from distributed import KilledWorker
 
 from ssp_engine.cluster.bench import Bench, Reply, Terms, perform
 from ssp_engine.cluster.connection import POLL_SECONDS, asking_scheduler, workers_of
@@ -82,9 +83,7 @@ class Team:
                 report(len(replies) / len(jobs))
         return [replies[name]["result"] for name in names]
 
-    def replies(
-        self, task: Task, pending: deque[Arguments]
-    ) -> Generator[tuple[Arguments, Reply], None, None]:
+    def replies(self, task: Task, pending: deque[Arguments]) -> Generator[tuple[Arguments, Reply]]:
         """Each job with its reply, as they come. More jobs may be added meanwhile. Nothing is remembered.
 
         Dask has one job for each worker at a time. It places them, and runs a lost worker's again.
@@ -122,8 +121,6 @@ class Team:
             return self._client.submit(call, key=key, workers=self._workers or None, allow_other_workers=True)
 
     def _reply_to(self, task: Task, future: Any) -> Reply:
-        from distributed import KilledWorker
-
         try:
             with asking_scheduler(self._client):
                 reply: Reply | SspError = future.result()

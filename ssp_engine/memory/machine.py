@@ -92,5 +92,4 @@ def available_address_space() -> int | None:
 
 
 def available_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min([allowed, *_cgroup_cores()]))
+    return max(1, min([os.process_cpu_count() or 1, *_cgroup_cores()]))

@@ -82,13 +82,13 @@ class MemoryManager:
         if size > self.available:
             raise self._refusal(size, purpose)
 
-    def reserve(self, size: int, purpose: str) -> "Reservation":
+    def reserve(self, size: int, purpose: str) -> Reservation:
         """Books memory that something else allocates. `purpose` completes "too small for ..."."""
         reservation = Reservation(self, purpose)
         reservation.grow(size)
         return reservation
 
-    def allocate(self, size: int, purpose: str) -> "Buffer":
+    def allocate(self, size: int, purpose: str) -> Buffer:
         """Zeroed memory. Unless it is small, it goes back to the system when it is released."""
         return Buffer(self, size, purpose)
 
@@ -239,7 +239,7 @@ class Buffer(Reservation):
         try:
             self.view.release()
             self._mapping.resize(self.size)
-        except (BufferError, OSError, SystemError):
+        except BufferError, OSError, SystemError:
             self.grow(len(self._mapping) - self.size)
             size = old_size
         self.view = _view_of(self._mapping, size)

@@ -48,7 +48,7 @@ def errand(
     keep = False
     try:
         yield resources.replaced(scratch=folder, control=control or ErrandControl(resources.control))
-    except (StoppedError, DiskLimitError, KeyboardInterrupt):
+    except StoppedError, DiskLimitError, KeyboardInterrupt:
         keep = resumable
         raise
     finally:

@@ -47,7 +47,7 @@ class Estimate(NamedTuple):
     exact: bool  # the itemsets were counted
     lower_bound: bool  # the figures may be too low by any amount
 
-    def at_least(self, higher: "Estimate") -> "Estimate":
+    def at_least(self, higher: Estimate) -> Estimate:
         """No figure is less than at a higher threshold."""
         figures = ["closed_itemsets", "store_bytes", "scratch_bytes", "seconds"]
         raised = [name for name in figures if getattr(higher, name) > getattr(self, name)]
@@ -61,10 +61,10 @@ class _Spread(NamedTuple):
     likely: float
     high: float
 
-    def times(self, other: "_Spread") -> "_Spread":
+    def times(self, other: _Spread) -> _Spread:
         return _Spread(*(min(LARGEST, mine * theirs) for mine, theirs in zip(self, other, strict=True)))
 
-    def plus(self, other: "_Spread") -> "_Spread":
+    def plus(self, other: _Spread) -> _Spread:
         return _Spread(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
     def whole(self) -> tuple[int, Range]:

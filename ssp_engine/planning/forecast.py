@@ -18,7 +18,7 @@ ERROR = 0.05
 
 
 class Forecast(NamedTuple):
-    work_before: "array[float] | None"  # the work before each rank of the root, and then all of it
+    work_before: array[float] | None  # the work before each rank of the root, and then all of it
     seconds: float | None  # for all of the mining, unless only a lower bound is known
     store_bytes: float  # the low end of the estimate's range
 
@@ -37,7 +37,7 @@ def forecast(
     return Forecast(work, expected, estimate.store_bytes_range.low)
 
 
-def _work_before(sounding: Sounding, width: int) -> "array[float]":
+def _work_before(sounding: Sounding, width: int) -> array[float]:
     """A sample may lack the rarest items, which have the first ranks. Its last ranks are the input's last."""
     growth = 1 / sounding.scale.rate
     seconds = [

@@ -30,7 +30,7 @@ class Stage(NamedTuple):
     """The root's entries in strips of ranks, ready to be mined in any order."""
 
     strips: list[range]
-    driver_for: Callable[[range], "kernels.Driver | None"]  # None if the strip's rows do not fit in memory
+    driver_for: Callable[[range], kernels.Driver | None]  # None if the strip's rows do not fit in memory
     seconds: float  # that the passes took
     delivered_bytes: int
 
@@ -73,7 +73,7 @@ def rehearsing(
         seconds, miner = time.monotonic() - started, _RoomyMiner(context, root.node, keep)
         delivered = sum(sum(queue.spool.block_sizes) for queue in root.queues)
 
-        def driver_for(strip: range) -> "kernels.Driver | None":
+        def driver_for(strip: range) -> kernels.Driver | None:
             return miner.attach(partition) if (partition := load(strip)) else None
 
         yield Stage(strips, driver_for, seconds, delivered)
@@ -112,7 +112,7 @@ def _delivered(context: Context, root: Level, strips: list[range], keep: ExitSta
     buffer = keep.enter_context(context.resources.memory.allocate(size, "planning"))
     loaded = keep.enter_context(ExitStack())
 
-    def load(strip: range) -> "kernels.Partition | None":
+    def load(strip: range) -> kernels.Partition | None:
         loaded.close()
         return load_rows(streams[strip], strip, buffer.view, loaded) if strip in streams else None
 

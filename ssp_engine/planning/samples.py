@@ -83,7 +83,7 @@ def raised(coded: CodedInput, min_count: int, resources: Resources) -> Iterator[
         )
 
 
-def _closed_up(items: FrequentItems, size: int) -> "array[int]":
+def _closed_up(items: FrequentItems, size: int) -> array[int]:
     """The places of the first items in name order, among themselves."""
     ranks = items.name_ranks[:size]
     item_at = array("I", [NO_KEY]) * len(items)
@@ -127,14 +127,14 @@ def sampled(coded: CodedInput, scale: Scale, resources: Resources) -> Iterator[C
         )
 
 
-def _nameless(counts: "array[int]") -> FrequentItems:
+def _nameless(counts: array[int]) -> FrequentItems:
     size = len(counts)
     return FrequentItems(counts, b"", array("Q", [0]) * size, array("I", range(size)), integers=False)
 
 
 def _draw(
-    coded: CodedInput, rate: float, counts: "array[int]", target: BlockFile, resources: Resources
-) -> "sampling.RowSampler":
+    coded: CodedInput, rate: float, counts: array[int], target: BlockFile, resources: Resources
+) -> sampling.RowSampler:
     """A thin sample of a large input is drawn from evenly spaced parts of it, so as not to read it all."""
     reads = list(batches(coded.rows, BLOCK_BYTES))
     every = max(1, int(min(len(reads) / LEAST_READS, MOST_DRAWN / rate)))

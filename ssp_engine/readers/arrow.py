@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+lazy import pyarrow
+lazy from pyarrow import types
+
 from ssp_engine.readers.arrow_text import (
     batch_rows,
     is_list,
@@ -19,8 +22,6 @@ from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS
 
 def arrow_chunks(source: Any, origin: str, context: Context) -> Iterator[Chunk]:
     context.load(ARROW, "Arrow data")
-    import pyarrow
-
     with (
         context.resources.memory.reserve(BATCH_BYTES, "reading"),
         blaming(origin, "Arrow data", pyarrow.ArrowException),
@@ -60,8 +61,6 @@ class ArrowTable:
         self.projection = Projection(self.shape, sample, context)
 
     def note_item_types(self) -> None:
-        from pyarrow import types
-
         if not self._context.options.item_separator:
             kinds = [value_type(self._schema.types[index]) for index in self.projection.item_columns]
             note_item_types(self._context, {item_type(kind) for kind in kinds if not types.is_null(kind)})

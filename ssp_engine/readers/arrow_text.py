@@ -8,6 +8,9 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import is_normalized, normalize
 
+lazy import pyarrow
+lazy from pyarrow import compute, types
+
 from ssp_engine.kernels import parse
 from ssp_engine.readers.plan import CHUNK_BYTES
 
@@ -23,8 +26,6 @@ def batch_rows(rows: int, size: int, columns: int) -> int:
 @contextmanager
 def system_allocator() -> Iterator[None]:
     """Arrow's own allocator keeps tens of MiB that it has freed, and not every call can be given another."""
-    import pyarrow
-
     with _CHOOSING_ALLOCATOR:  # or one thread could take another's choice for the host's, and leave it
         usual = pyarrow.default_memory_pool()
         pyarrow.set_memory_pool(pyarrow.system_memory_pool())
@@ -47,15 +48,11 @@ def value_type(kind: Any) -> Any:
 
 def item_type(kind: Any) -> type:
     """What the items of such a column are in results."""
-    from pyarrow import types
-
     return int if types.is_integer(value_type(kind)) else str
 
 
 def is_named_by_arrow(kind: Any) -> bool:
     """Whether a cast gives the text that Python's values would."""
-    from pyarrow import types
-
     if is_list(kind) and (is_list(kind.value_type) or "view" in type(kind).__name__.lower()):
         return False
     kind = value_type(kind)
@@ -74,9 +71,6 @@ def joined(columns: list[Any], *, composes: bool = False) -> tuple[bytearray, in
 
 def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview | None]:
     """A column as `parse.join_columns` takes it. What is missing is empty."""
-    import pyarrow
-    from pyarrow import compute
-
     if isinstance(column, pyarrow.ChunkedArray):
         column = column.combine_chunks()
     if not is_list(column.type):
@@ -89,9 +83,6 @@ def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview |
 
 
 def _text_of(values: Any, composes: bool) -> tuple[Any, memoryview]:
-    import pyarrow
-    from pyarrow import compute
-
     if pyarrow.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if pyarrow.types.is_floating(values.type):
@@ -117,8 +108,6 @@ def _offsets_of(large: Any) -> memoryview:
 
 def _large_strings(texts: list[str]) -> Any:
     """Made from buffers, since `pyarrow.array` imports pandas wherever that is installed."""
-    import pyarrow
-
     encoded = [text.encode() for text in texts]
     buffers = array("q", accumulate(map(len, encoded), initial=0)), b"".join(encoded)
     return pyarrow.Array.from_buffers(

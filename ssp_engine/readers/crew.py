@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from ssp_engine.errors import StoppedError
 from ssp_engine.kernels import parse
@@ -21,13 +20,11 @@ FEWER_FREQUENT = "(a higher threshold leaves fewer)"
 _TALLY_BYTES = 16
 _UNLIMITED = 1 << 62
 
-Job = TypeVar("Job")
-
 
 class Worker:
     """One thread's kernels. `space` holds those that serve for one stage only."""
 
-    def __init__(self, crew: "Crew") -> None:
+    def __init__(self, crew: Crew) -> None:
         self._crew = crew
         self.space = parse.Workspace(crew.resources.memory, "reading")
         self.writer = parse.BasketWriter(
@@ -89,7 +86,7 @@ class Crew:
             self._counts = self.space.enlarge(self._counts, 8 * self.vocabulary.dictionary.capacity)
         return self._counts[:size]
 
-    def sift(self) -> "parse.Ranking":
+    def sift(self) -> parse.Ranking:
         """Lists the dictionary's rare items in the ledger."""
         ranking = parse.Ranking(self.vocabulary.dictionary, self.counts, self.ledger.state["min_count"])
         ranking.sift(self.workers[0].rare)
@@ -111,7 +108,7 @@ class Crew:
         self.ledger.load_snapshot([self.counts])
         return True
 
-    def run(self, jobs: Iterable[Job], work: Callable[[Worker, Job], None]) -> None:
+    def run[Job](self, jobs: Iterable[Job], work: Callable[[Worker, Job], None]) -> None:
         """Does the jobs on all threads.
 
         By the time a job is yielded, the ledger's position must be the one after it, or else None.

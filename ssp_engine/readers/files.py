@@ -36,9 +36,7 @@ def container_of(stream: Stream) -> str:
     return "jsonl" if is_json or stream.suffix in (".jsonl", ".ndjson", ".json") else "delimited"
 
 
-def file_chunks(
-    path: str, context: Context, position: Any, stop: int | None = None
-) -> Generator[Chunk, None, None]:
+def file_chunks(path: str, context: Context, position: Any, stop: int | None = None) -> Generator[Chunk]:
     with Stream(path, context.resources, stop) as stream:
         container = container_of(stream)
         reader: Reader = getattr(import_module(f"{__package__}.{container}"), f"{container}_chunks")

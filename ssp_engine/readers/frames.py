@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
+lazy import pyarrow
+
 from ssp_engine.kernels import parse
 from ssp_engine.memory import MIB
 from ssp_engine.readers.context import ARROW, Context
@@ -23,6 +25,9 @@ from ssp_engine.readers.rows import (
     text_of,
 )
 from ssp_engine.readers.sample import SAMPLE_CELLS, SAMPLE_ROWS
+lazy from ssp_engine.readers.arrow_text import batch_rows, is_list, item_type, joined
+lazy from ssp_engine.readers.factors import factor_of, factored_rows
+lazy from ssp_engine.readers.matrices import marked_chunks
 
 _INTEGER_TYPE = re.compile(r"u?int\d+(\[pyarrow\])?", re.IGNORECASE)
 _POLARS_TYPE = re.compile(r"(List\()?(String|U?Int(8|16|32|64))\)?")
@@ -81,8 +86,6 @@ class _Frame:
         return self.frame.iloc[:, column].array if self.is_pandas else self.frame.to_series(column)
 
     def in_arrow(self, array: Any, start: int, stop: int) -> Any:
-        import pyarrow
-
         if self.is_pandas:
             return pyarrow.array(array[start:stop])
         # A mere slice of lists would have the whole column's values converted.
@@ -117,8 +120,6 @@ def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
         marked = [labels[index] for index in columns if shape.roles[index] == MARK]
         note_item_types(context, {int if item_types(marked) == {int} and sample.numbered else str})
         if len(marked) == len(columns) and frame.are_numbers(columns):
-            from ssp_engine.readers.matrices import marked_chunks
-
             names = [shape.names[index] for index in columns]
             yield from marked_chunks(
                 lambda rows: frame.marks(frame.part(rows, columns)), len(source), names, context
@@ -153,8 +154,6 @@ def _plain_chunks(frame: _Frame, rows: range, projection: Projection, context: C
 
 
 def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
-    from ssp_engine.readers.arrow_text import batch_rows, is_list, item_type, joined
-
     total = len(frame.frame)
     arrays = {index: frame.array(index) for index in projection.columns}
     size = sum(array.nbytes if frame.is_pandas else array.estimated_size() for array in arrays.values())
@@ -171,8 +170,6 @@ def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> It
 
 
 def _factored_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:
-    from ssp_engine.readers.factors import factor_of, factored_rows
-
     memory, total = context.resources.memory, len(frame.frame)
     slices = max(1, min(_MOST_FACTORED_SLICES, memory.available // _AMPLE_MEMORY))
     context.space.enter_context(memory.reserve((slices - 1) * BATCH_BYTES, "reading"))
@@ -183,7 +180,7 @@ def _factored_chunks(frame: _Frame, projection: Projection, context: Context) ->
         factors = {index: factor_of(array[rows.start : rows.stop]) for index, array in arrays.items()}
         try:
             factored = factored_rows(list(factors.values()))
-        except (UnfitValue, parse.Fault):
+        except UnfitValue, parse.Fault:
             yield from _plain_chunks(frame, rows, projection, context)  # which finds the row to blame
             continue
         for index in projection.item_columns:

@@ -85,7 +85,7 @@ def is_header(row: Row, below: list[Row]) -> bool | None:
         if not stem:
             return len(cells) > 2 and len(below) > 1 and 2 * sum(map(is_number, words)) <= len(words)
         return len(below) > 1 and not any(word.startswith(stem) and has_digit(word) for word in words)
-    if not any(map(is_number, cells)) and any(map(_stands_out, row, columns)):
+    if not any(map(is_number, cells)) and any(map(_stands_out, row, columns, strict=True)):
         return True
     return False if elsewhere or any(map(has_digit, cells)) else None
 

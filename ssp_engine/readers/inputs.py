@@ -5,6 +5,7 @@ import stat
 from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
+lazy import glob
 
 from ssp_engine.errors import InputError
 from ssp_engine.input_options import InputOptions
@@ -16,6 +17,7 @@ from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.streams import STDIN, split_name
 from ssp_engine.store_folder import SCRATCH_PREFIX, TEMPORARY_PREFIX
 from ssp_storage.checksums import crc32
+lazy from ssp_engine.readers.objects import object_chunks, threads_for
 
 # One thread's buffers, a dictionary worth having, and the spill file that a larger one needs.
 LEAST_MEMORY = 24 * MIB
@@ -56,8 +58,6 @@ class Input(ExitStack):
     @property
     def object_threads(self) -> int:
         """The most threads that gain from reading a Python object."""
-        from ssp_engine.readers.objects import threads_for
-
         return threads_for(self._source)
 
     @property
@@ -76,11 +76,9 @@ class Input(ExitStack):
             if status
         ]
 
-    def chunks(self, context: Context, position: list[Any] | None) -> Generator[Chunk, None, None]:
+    def chunks(self, context: Context, position: list[Any] | None) -> Generator[Chunk]:
         """The whole input, or what follows the chunk that had this position."""
         if not self.paths:
-            from ssp_engine.readers.objects import object_chunks
-
             yield from object_chunks(self._source, context)
         first, within = position or (0, None)
         sizes = self.sizes
@@ -142,8 +140,6 @@ def _files_named(name: str, may_be_basket: bool) -> list[str]:
     if path == STDIN or os.path.exists(path):
         matches = [path]
     else:
-        import glob
-
         matches = sorted(glob.glob(path, recursive=True)) if "\0" not in path else []
     if not matches:
         hint = " In Python, a basket is not a string: give each as a list, as in [['milk', 'tea'], ['mint']]."

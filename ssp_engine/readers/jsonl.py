@@ -87,7 +87,7 @@ def _decode(text: str, origin: str, number: int) -> Any:
     return value
 
 
-def _table(values: list[Any], origin: str, context: Context) -> "Records | _Arrays":
+def _table(values: list[Any], origin: str, context: Context) -> Records | _Arrays:
     head = take_sample(iter(values))
     if isinstance(head[0], dict):
         return Records(origin, "JSON Lines", [row for row in head if isinstance(row, dict)], context)

@@ -73,7 +73,7 @@ class Ledger:
                 return False
             for name, file in self._files.items():
                 file.take_up(document["sizes"][name], self._resources.control.check)
-        except (FileNotFoundError, DamagedStoreError):
+        except FileNotFoundError, DamagedStoreError:
             return False
         self.state = document["state"]
         return True
@@ -94,7 +94,7 @@ class Ledger:
         for file in drop:
             file.clear()
 
-    def load_snapshot(self, parts: "list[memoryview | bytearray | array[int]]") -> None:
+    def load_snapshot(self, parts: list[memoryview | bytearray | array[int]]) -> None:
         block = 0
         for part in parts:
             block = self._snapshots[self.state["snapshot"]].read_all(memoryview(part).cast("B"), block)

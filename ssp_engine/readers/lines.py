@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+lazy import unicodedata
 
 from ssp_engine.errors import InputError, MemoryBudgetError
 from ssp_engine.kernels import parse
@@ -149,8 +150,6 @@ class Lines:
 
     def _normalised(self, text: bytearray, size: int) -> Block:
         """In NFC, so that an accent is the same whichever system wrote it, and with no byte-order mark."""
-        import unicodedata
-
         decoded = str(memoryview(text)[:size], "utf-8")
         self.encoding = self.encoding or "utf-8"
         normal = unicodedata.normalize("NFC", decoded.replace("\ufeff", ""))

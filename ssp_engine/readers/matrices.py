@@ -4,11 +4,14 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+lazy import numpy
+
 from ssp_engine.errors import InputError, UsageError
 from ssp_engine.input_options import InputOptions
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.plan import CELL_END, ROW_END, Chunk, Plan
 from ssp_engine.readers.rows import BATCH_BYTES, BATCH_CELLS, ORIGIN, RowText, note_item_types
+lazy from ssp_engine.readers.factors import ValueTexts
 
 _PLAN = Plan(keeps_empty_rows=True)
 _NAME_BYTES = 160  # two texts of a usual name, with their slots and ends
@@ -49,10 +52,6 @@ def marked_chunks(
     slice_of: Callable[[slice], Any], count: int, names: Sequence[object], context: Context
 ) -> Iterator[Chunk]:
     """`slice_of` gives some of the `count` rows, as a dense matrix with a column for each name."""
-    import numpy
-
-    from ssp_engine.readers.factors import ValueTexts
-
     context.space.enter_context(
         context.resources.memory.reserve(_NAME_BYTES * len(names), "the columns' names")
     )
@@ -70,8 +69,6 @@ def marked_chunks(
 
 def _marks(slice_of: Callable[[slice], Any], count: int, width: int) -> Iterator[tuple[Any, Any]]:
     """What `_marks_by_row` gives, for some rows at a time."""
-    import numpy
-
     step = max(1, _DENSE_CELLS // max(1, width))
     # Slicing a frame costs by the column, so a wide one is sliced less often than it is converted.
     for start in range(0, count, 8 * step):
@@ -85,8 +82,6 @@ def _marks(slice_of: Callable[[slice], Any], count: int, width: int) -> Iterator
 
 def _marks_by_row(present: Any) -> tuple[Any, Any]:
     """The marked columns, row after row, and where each row's end. The cells are read as they lie."""
-    import numpy
-
     height, width = present.shape
     if present.strides[0] >= present.strides[1]:
         rows, columns = divmod(numpy.flatnonzero(present), width)

@@ -21,6 +21,9 @@ from ssp_engine.readers.rows import (
     sample_of,
     take_sample,
 )
+lazy from ssp_engine.readers.arrow import arrow_chunks
+lazy from ssp_engine.readers.frames import frame_chunks
+lazy from ssp_engine.readers.matrices import is_onehot, matrix_chunks
 
 # Coding this many baskets on a second thread gains about what that thread costs.
 _ROWS_PER_THREAD = 20_000
@@ -48,12 +51,8 @@ def object_chunks(source: Any, context: Context) -> Iterator[Chunk]:
     if hasattr(source, "collect") and library == "polars":
         raise InputError("A lazy frame cannot be read. Give its .collect(), or its .sink_parquet() file.")
     if hasattr(source, "columns") and (hasattr(source, "iloc") or library == "polars"):
-        from ssp_engine.readers.frames import frame_chunks
-
         return frame_chunks(source, context)
     if hasattr(source, "tocsr") or (getattr(source, "ndim", 0) == 2 and source.dtype.kind in "biuf"):
-        from ssp_engine.readers.matrices import is_onehot, matrix_chunks
-
         if is_onehot(source, context.options):
             return matrix_chunks(source, context)
         if hasattr(source, "tocsr"):
@@ -61,8 +60,6 @@ def object_chunks(source: Any, context: Context) -> Iterator[Chunk]:
                 "A sparse matrix has a column for each item. Leave out the layout and the columns."
             )
     if library == "pyarrow" or (hasattr(source, "__arrow_c_stream__") and not isinstance(source, Iterable)):
-        from ssp_engine.readers.arrow import arrow_chunks
-
         return arrow_chunks(source, ORIGIN, context)
     if isinstance(source, Mapping):
         raise InputError("A dict is not a list of baskets. Give its .values(), or a data frame made from it.")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+lazy import pyarrow
+
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers.arrow import ArrowTable
@@ -19,8 +21,6 @@ _COLUMN_BYTES = 3 * MIB
 
 def parquet_chunks(stream: Stream, context: Context, position: int | None) -> Iterator[Chunk]:
     library = context.load(PARQUET, "Parquet")
-    import pyarrow
-
     with blaming(stream.origin, "Parquet", pyarrow.ArrowException, OSError, UnicodeError):
         with system_allocator():
             file = library.ParquetFile(stream.seekable(), pre_buffer=False, buffer_size=64 * KIB)

@@ -27,7 +27,7 @@ def size_of(blocks: Blocks) -> int:
 class BatchReader:
     """One thread's buffer for batches of records."""
 
-    def __init__(self, space: "parse.Workspace") -> None:
+    def __init__(self, space: parse.Workspace) -> None:
         self._space = space
         self._buffer: memoryview = space.allocate(0)
 

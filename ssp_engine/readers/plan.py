@@ -28,8 +28,8 @@ class Plan(NamedTuple):
     delimiter: int = CELL_END[0]
     keeps_empty_rows: bool = False
     item_separator: int = 0
-    labels: "parse.Labels | None" = None  # of MARK and VALUE columns, or the names that `terms` stand for
-    terms: "parse.Dictionary | None" = None
+    labels: parse.Labels | None = None  # of MARK and VALUE columns, or the names that `terms` stand for
+    terms: parse.Dictionary | None = None
     true_terms: int = 0
 
 
@@ -65,13 +65,13 @@ class Holdings(ExitStack):
         self.buffers = self.enter_context(closing(parse.Workspace(memory, purpose)))
 
 
-def labels_of(names: Sequence[str]) -> "parse.Labels":
+def labels_of(names: Sequence[str]) -> parse.Labels:
     encoded = [name.encode() for name in names]
     offsets = array("I", itertools.accumulate(map(len, encoded), initial=0))
     return parse.Labels(b"".join(encoded) + bytes(PADDING), offsets)
 
 
-def terms_of(names: Iterable[str], space: Holdings) -> "parse.Dictionary":
+def terms_of(names: Iterable[str], space: Holdings) -> parse.Dictionary:
     """A dictionary whose codes are the places of the names, which must be distinct."""
     text = b"".join(name.encode() + ROW_END for name in names)
     vocabulary = parse.Vocabulary(space.buffers, 1 << 62, 0)

@@ -202,7 +202,7 @@ class Reading:
         if doubt and figure("longest_basket") == 2 and self._highest_count(frequent) < figure("transactions"):
             raise InputError(doubt)
 
-    def _new_arrays(self, codes: int, items: int, name_bytes: int) -> "tuple[array[int], FrequentItems]":
+    def _new_arrays(self, codes: int, items: int, name_bytes: int) -> tuple[array[int], FrequentItems]:
         self.source.enter_context(
             self.resources.memory.reserve(4 * codes + 20 * items + name_bytes, _frequent(items))
         )
@@ -223,7 +223,7 @@ class Reading:
         text = NAME_END.join([*names, rare]).decode(errors="surrogateescape")
         return lookalikes(text.split(_NAME_END_AS_TEXT)[:-1])
 
-    def _coded(self, item_of_code: "array[int]", frequent: FrequentItems) -> CodedInput:
+    def _coded(self, item_of_code: array[int], frequent: FrequentItems) -> CodedInput:
         ledger = self.ledger
         items = len(frequent) + ledger.figure("rare_items")
         summary: dict[str, Any] = {name: ledger.figure(name) for name in _SUMMARY} | {"items": items}
@@ -248,7 +248,7 @@ class Reading:
         )
 
 
-def _parts(item_of_code: "array[int]", frequent: FrequentItems) -> list[Any]:
+def _parts(item_of_code: array[int], frequent: FrequentItems) -> list[Any]:
     return [item_of_code, frequent.counts, frequent.names, frequent.name_ends, frequent.name_ranks]
 
 

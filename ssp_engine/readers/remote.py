@@ -49,7 +49,7 @@ def as_os_errors() -> Iterator[None]:
     """Each storage service's library has errors of its own."""
     try:
         yield
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         raise
     except Exception as error:
         raise OSError(str(error) or type(error).__name__) from error
@@ -104,7 +104,7 @@ class RemoteFile(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         return int(self._file.seek(offset, whence))
 
-    def readinto(self, into: "WriteableBuffer") -> int:
+    def readinto(self, into: WriteableBuffer) -> int:
         with as_os_errors():
             return int(self._file.readinto(into))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+lazy import unicodedata
 
 from ssp_engine.coded_input import NAME_END
 from ssp_engine.errors import InputError, MemoryBudgetError
@@ -25,8 +26,6 @@ def admit_ignored(crew: Crew, options: InputOptions) -> int:
     """Ignored items take the first codes. Returns how many, as their counts must be wiped at the end."""
     if not options.ignore_item:
         return 0
-    import unicodedata
-
     given = [item.strip() for item in options.ignore_item if item.strip()]
     names = dict.fromkeys(given + [unicodedata.normalize("NFC", item) for item in given])
     encoded = dict.fromkeys(name.encode(errors="replace")[:0xFFFF].rstrip(b"\0") or b"\1" for name in names)
@@ -120,7 +119,7 @@ def grouping_limit(resources: Resources, threads: int) -> int:
     return max(2 * CHUNK_BYTES, int(_GROUPING_SHARE * room / threads))
 
 
-def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, "parse.Grouper"], None]) -> None:
+def _group(crew: Crew, records: Blocks, add: str, write: Callable[[Worker, parse.Grouper], None]) -> None:
     """Brings records together by name. `add` names the grouper's method that takes a batch of them."""
     control, state = crew.resources.control, crew.ledger.state
     limit = grouping_limit(crew.resources, crew.threads)

@@ -8,9 +8,14 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+lazy import bz2
+lazy import gzip
+lazy import lzma
+lazy from compression import zstd
+
+lazy from isal import igzip, isal_zlib
 
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
@@ -48,7 +53,7 @@ class RawFile(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, into: "WriteableBuffer") -> int:
+    def readinto(self, into: WriteableBuffer) -> int:
         self._check()
         while self.size is None and not _is_ready(self._file):
             self._check()
@@ -83,7 +88,7 @@ class Rejoined(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, into: "WriteableBuffer") -> int:
+    def readinto(self, into: WriteableBuffer) -> int:
         if not self._head:
             return int(self._rest.readinto(into))
         view = memoryview(into)
@@ -99,7 +104,7 @@ class Recoded(io.RawIOBase):
         self._text = io.TextIOWrapper(io.BufferedReader(Rejoined(b"", stream)), encoding, newline="")
         self._ready = io.BytesIO()
 
-    def readinto(self, into: "WriteableBuffer") -> int:
+    def readinto(self, into: WriteableBuffer) -> int:
         size = self._ready.readinto(into)
         if not size:
             self._ready = io.BytesIO(self._text.read(4 * KIB).encode())
@@ -136,7 +141,7 @@ class Stream(ExitStack):
         self.errors: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
         self._resources = resources
 
-    def __enter__(self) -> "Stream":
+    def __enter__(self) -> Stream:
         try:
             if remote.is_url(self.path):
                 self.enter_context(self._resources.memory.reserve(remote.BUFFERS_COST, "reading an object"))
@@ -190,19 +195,17 @@ class Stream(ExitStack):
         if self.head.startswith(b"\x1f\x8b"):
             self._book("gzip", MIB)
             if find_spec("isal") is None:  # it has wheels for the usual processors only
-                return import_module("gzip").open(io.BufferedReader(self.content, 64 * KIB))
-            self.errors += (import_module("isal.isal_zlib").error,)
-            return import_module("isal.igzip").open(io.BufferedReader(self.content, 64 * KIB))
+                return gzip.open(io.BufferedReader(self.content, 64 * KIB))
+            self.errors += (isal_zlib.error,)  # type: ignore[operator]
+            return igzip.open(io.BufferedReader(self.content, 64 * KIB))  # type: ignore[no-untyped-call]
         if self.head.startswith(b"BZh") and self.head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
             self._book("bzip2", 5 * MIB)
-            return import_module("bz2").open(self.content)
+            return bz2.open(self.content)
         if self.head.startswith(b"\xfd7zXZ\0"):
-            lzma = import_module("lzma")
             self.errors += (lzma.LZMAError,)
             self._book("xz", self._window(lambda bits: lzma.LZMADecompressor(memlimit=(1 << bits) + MIB)))
-            return lzma.open(self.content)
+            return lzma.open(self.content)  # type: ignore[call-overload]
         if self.head.startswith(b"\x28\xb5\x2f\xfd") or self.head[1:4] == b"\x2a\x4d\x18":
-            zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
             self.errors += (zstd.ZstdError,)
             limit = zstd.DecompressionParameter.window_log_max
             window = self._window(lambda bits: zstd.ZstdDecompressor(options={limit: bits}))

@@ -1,6 +1,7 @@
 """Words for what was read."""
 
 from typing import Any
+lazy import unicodedata
 
 LONG_BASKET = 100  # items. A few baskets this long can hold most of a sparse input's itemsets
 _UNUSUAL_SHARE = 0.05  # where more baskets than this are long, that is simply what the data is like
@@ -41,8 +42,6 @@ def describe_reading(summary: dict[str, Any]) -> list[str]:
 
 def lookalikes(names: list[str]) -> list[str]:
     """Two names that were probably meant to be one, if there are any."""
-    import unicodedata
-
     folded = unicodedata.normalize("NFKC", "\0".join(names)).casefold().replace(" ", "").replace(".\0", "\0")
     keys = folded.removesuffix(".").split("\0")
     if len(keys) != len(names) or len(set(keys)) == len(keys):

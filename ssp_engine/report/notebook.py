@@ -2,21 +2,19 @@
 
 from contextlib import closing
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp_engine.report.rendering import render
 from ssp_engine.results.columns import PythonValues
-
-if TYPE_CHECKING:
-    from ssp_engine.results.lazy import Results
-    from ssp_engine.store import Store
+lazy from ssp_engine.results.lazy import Results
+lazy from ssp_engine.store import Store
 
 ROWS_SHOWN = 25
 ITEMS_SHOWN = 12  # of one cell
 COMMONEST_SHOWN = 5
 
 
-def store_html(store: "Store") -> str:
+def store_html(store: Store) -> str:
     items = store.tree.items
     commonest = [(items.name_of(item), count) for item, count in enumerate(items.counts[:COMMONEST_SHOWN])]
     return render(
@@ -28,7 +26,7 @@ def store_html(store: "Store") -> str:
     ).decode()
 
 
-def results_html(results: "Results[Any]") -> str:
+def results_html(results: Results[Any]) -> str:
     """The query runs only as far as its first rows."""
     columns = results.columns_in("table")
     values = PythonValues(results.tree.items, columns)

@@ -3,7 +3,7 @@
 import os
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp_engine import __version__
 from ssp_engine.cfp_tree.manifest import Manifest
@@ -18,9 +18,7 @@ from ssp_engine.report.options import ReportOptions
 from ssp_engine.report.rendering import import_cost, render, shown_name
 from ssp_engine.results.destination import Target, opened
 from ssp_engine.store_info import TIMELINE_KEY
-
-if TYPE_CHECKING:
-    from ssp_engine.store import Store
+lazy from ssp_engine.store import Store
 
 PURPOSE = "making a report"
 CHOICE_MEMORY = 15 * MIB  # the chosen rules and itemsets, at their most
@@ -53,7 +51,7 @@ class Report:
         return f"<Report {self.title!r}: call .write(path), or take .html>"
 
 
-def make_report(store: "Store", output: Target | None, keywords: dict[str, Any]) -> Report:
+def make_report(store: Store, output: Target | None, keywords: dict[str, Any]) -> Report:
     known = ReportOptions.FIELDS
     if unknown := [name for name in keywords if name not in known]:
         raise UsageError(f"A report has no option {unknown[0]!r}. Its options are {', '.join(known)}.")

@@ -4,16 +4,15 @@ import shlex
 import sys
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import jinja2
 
 from ssp_engine.memory import MIB, MemoryManager
 from ssp_engine.printable import printable
 from ssp_engine.quantities import format_size
 from ssp_engine.readers.summary import counted
 from ssp_engine.run.progress import format_duration
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 JINJA_MEMORY = 4 * MIB  # measured on Linux
 LONGEST_NAME = 120  # characters
@@ -49,9 +48,7 @@ def _command(words: Iterable[object]) -> str:
 
 
 @cache
-def _environment() -> "Environment":
-    import jinja2
-
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

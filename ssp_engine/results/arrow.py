@@ -116,7 +116,7 @@ class ArrowBatches:
         batch.measure(column, buffer)
         return buffer
 
-    def _copy(self, values: "memoryview[Any]") -> Any:
+    def _copy(self, values: memoryview[Any]) -> Any:
         buffer = self._arrow.allocate_buffer(values.nbytes, self.pool)
         formats.narrow(values.cast("B").cast("I"), buffer, 4)
         return buffer

@@ -32,7 +32,7 @@ def item_lists(batch: RuleBatch, column: str) -> ItemLists:
     return batch.antecedents if column == "antecedents" else batch.consequents
 
 
-def numbers(batch: RuleBatch, column: str) -> "memoryview[Any]":
+def numbers(batch: RuleBatch, column: str) -> memoryview[Any]:
     if column == BASKET and batch.baskets is not None:
         return batch.baskets
     return batch.counts if column == COUNT else batch.measure(column)

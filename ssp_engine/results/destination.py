@@ -76,7 +76,7 @@ class Destination:
         """The bytes that can be written. None for what is not a file on a disk."""
         try:
             descriptor = self.file.fileno()
-        except (OSError, AttributeError):
+        except OSError, AttributeError:
             return None
         if not isinstance(self.file, io.BufferedWriter | io.FileIO):  # a compressor has a descriptor too
             return None

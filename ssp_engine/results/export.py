@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp_engine.cfp_tree.manifest import MANIFEST_NAME
 from ssp_engine.errors import DiskLimitError, UsageError
@@ -18,9 +18,7 @@ from ssp_engine.results.parquet import ParquetWriter
 from ssp_engine.results.table import TableWriter
 from ssp_engine.results.text import TextWriter
 from ssp_engine.results.writer import Writer
-
-if TYPE_CHECKING:
-    from ssp_engine.results.lazy import Results
+lazy from ssp_engine.results.lazy import Results
 
 WRITERS: dict[str, type[Writer]] = {
     "table": TableWriter,
@@ -37,7 +35,7 @@ LARGE_STORE = 250_000  # closed itemsets, which take about 10 ms to count
 MOST_BYTES_BEFORE_COUNTING = 1024 * MIB  # about a second's worth
 
 
-def export(results: "Results[Any]", target: Target, format: str | None) -> int:
+def export(results: Results[Any], target: Target, format: str | None) -> int:
     """Returns the number of rows written."""
     format = OutputOptions(format=format).format or format_for(target)
     _refuse_own_files(results, target)
@@ -83,14 +81,14 @@ def _checked_after(rows: int, batches: Iterator[Sized], check: Callable[[], None
         yield batch
 
 
-def _refuse_own_files(results: "Results[Any]", target: Target) -> None:
+def _refuse_own_files(results: Results[Any], target: Target) -> None:
     tree = results.tree
     own = (os.path.realpath(tree.folder / name) for name in (MANIFEST_NAME, tree.manifest.page_file))
     if isinstance(target, str | os.PathLike) and os.path.realpath(target) in own:
         raise UsageError(f"{target} is part of the store. Give another path.")
 
 
-def _refuse_past(room: int, results: "Results[Any]", bytes_per_row: float) -> None:
+def _refuse_past(room: int, results: Results[Any], bytes_per_row: float) -> None:
     excess = results.rows_past(int(room / bytes_per_row))
     if excess is None:
         return

@@ -10,6 +10,8 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any
 
+lazy import numpy
+
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
@@ -18,7 +20,7 @@ from ssp_engine.results.arrow import ArrowBatches
 from ssp_engine.results.columns import ITEM, Columns, PythonValues, item_lists, numbers
 from ssp_engine.results.libraries import library
 
-Query = Callable[..., Generator[Any, None, None]]  # a result's `batches`
+Query = Callable[..., Generator[Any]]  # a result's `batches`
 
 PURPOSE = "the whole result at once (narrow the query, or iterate over it, or write it to a file)"
 # A Python list with its place in two columns, and each item's place in it and in its batch.
@@ -82,8 +84,6 @@ def to_arrow_backed(tree: StoredTree, columns: Columns, batches: Query) -> Any:
 
 def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     pandas = library("pandas", "a pandas frame", tree.memory)
-    import numpy
-
     values = PythonValues(tree.items, columns)
     items: dict[str, list[Any]] = {name: [] for name in columns.of_items}
     figures = {name: bytearray() for name in columns.names if name not in items}

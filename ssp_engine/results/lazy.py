@@ -3,7 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple
+
+lazy import pandas
+lazy import polars
+lazy import pyarrow
 
 from ssp_engine.analysis.itemsets import count_itemsets, list_itemsets, tally_itemsets
 from ssp_engine.analysis.measures import MEASURES
@@ -22,16 +26,11 @@ from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import UsageError
 from ssp_engine.results.columns import BASKET, ITEM, Columns, PythonValues
 from ssp_engine.results.records import Itemset, Recommendation, Record, Rule, record_type
-
-if TYPE_CHECKING:
-    import pandas
-    import polars
-    import pyarrow
-
-    from ssp_engine.results.destination import Target
-    from ssp_engine.store import Store
-
-Row = TypeVar("Row", bound=Record)
+lazy from ssp_engine.report.notebook import results_html
+lazy from ssp_engine.results import frames
+lazy from ssp_engine.results.destination import Target
+lazy from ssp_engine.results.export import export
+lazy from ssp_engine.store import Store
 
 
 class Excess(NamedTuple):
@@ -39,14 +38,14 @@ class Excess(NamedTuple):
     exact: bool  # or else there are more
 
 
-class Results(ABC, Generic[Row]):
+class Results[Row: Record](ABC):
     """Iterate over it, or call `count`, `write`, `to_pandas`, `to_polars` or `to_arrow`."""
 
     noun: ClassVar[str]
     ways_to_narrow: ClassVar[str] = ""
     _record: ClassVar[type[Record]]
 
-    def __init__(self, store: "Store", options: ThresholdOptions, columns: Columns) -> None:
+    def __init__(self, store: Store, options: ThresholdOptions, columns: Columns) -> None:
         options.threshold(store.tree.manifest)  # a threshold that is too low fails where it was given
         self._store = store  # a temporary store lasts as long as its results do
         self._folder = store.tree.folder
@@ -66,32 +65,28 @@ class Results(ABC, Generic[Row]):
     def count(self) -> int:
         """The number of rows, found without listing them where that is possible."""
 
-    def write(self, target: "Target", format: str | None = None) -> int:
+    def write(self, target: Target, format: str | None = None) -> int:
         """Writes to a path or a binary file, and returns the number of rows.
 
         `format` is table, csv, jsonl, parquet or fimi, and by default follows the path's extension.
         A path is written whole or not at all.
         """
-        from ssp_engine.results.export import export
-
         return export(self, target, format)
 
-    def to_arrow(self, *, dictionary: bool = False) -> "pyarrow.Table":
+    def to_arrow(self, *, dictionary: bool = False) -> pyarrow.Table:
         """With `dictionary` the items are dictionary-encoded, which is quicker and takes far less memory."""
         return self._frame("to_arrow", dictionary=dictionary)
 
-    def to_pandas(self, *, dtype_backend: Literal["pyarrow"] | None = None) -> "pandas.DataFrame":
+    def to_pandas(self, *, dtype_backend: Literal["pyarrow"] | None = None) -> pandas.DataFrame:
         """With pandas' `dtype_backend="pyarrow"` the columns are Arrow's, and no Python list is made."""
         if dtype_backend not in (None, "pyarrow"):
             raise UsageError(f"dtype_backend is 'pyarrow' or None, not {dtype_backend!r}.")
         return self._frame("to_arrow_backed" if dtype_backend else "to_pandas")
 
-    def to_polars(self) -> "polars.DataFrame":
+    def to_polars(self) -> polars.DataFrame:
         return self._frame("to_polars")
 
     def _frame(self, maker: str, **keywords: Any) -> Any:
-        from ssp_engine.results import frames
-
         return getattr(frames, maker)(self.tree, self._columns, self.batches, **keywords)
 
     def __repr__(self) -> str:
@@ -102,8 +97,6 @@ class Results(ABC, Generic[Row]):
         )
 
     def _repr_html_(self) -> str | None:
-        from ssp_engine.report.notebook import results_html
-
         return results_html(self) if self._repeatable() and not self._store.closed else None
 
     def _repeatable(self) -> bool:
@@ -115,7 +108,7 @@ class Results(ABC, Generic[Row]):
     def tree(self) -> StoredTree:
         return self._store.tree
 
-    def batches(self, finish: Finish[Any] | None = None) -> Generator[Any, None, None]:
+    def batches(self, finish: Finish[Any] | None = None) -> Generator[Any]:
         """Each RuleBatch, or what `finish` makes of it."""
         for batch in self._query(self.tree, finish):
             yield batch
@@ -138,7 +131,7 @@ class Itemsets(Results[Itemset]):
     _record = Itemset
     _options: ItemsetOptions
 
-    def __init__(self, store: "Store", options: ItemsetOptions) -> None:
+    def __init__(self, store: Store, options: ItemsetOptions) -> None:
         super().__init__(store, options, Columns(("items",), ("support",)))
         self._kind = options.kind_in(store.tree.manifest)
 
@@ -159,14 +152,14 @@ class Itemsets(Results[Itemset]):
         return Excess(rows, exact=True) if rows > limit else None
 
 
-class _WithMeasures(Results[Row]):
+class _WithMeasures[Row: Record](Results[Row]):
     """Formats that people read, or that have no names for columns, get few measures unless asked for more."""
 
     _BRIEF: ClassVar = {"table": ("support", "confidence", "lift"), "fimi": ("confidence", "lift")}
 
     def __init__(
         self,
-        store: "Store",
+        store: Store,
         options: ThresholdOptions,
         subjects: tuple[str, ...],
         measures: tuple[str, ...] | None,
@@ -189,7 +182,7 @@ class Rules(_WithMeasures[Rule]):
     _record = Rule
     _options: RuleOptions
 
-    def __init__(self, store: "Store", options: RuleOptions, measures: tuple[str, ...] | None) -> None:
+    def __init__(self, store: Store, options: RuleOptions, measures: tuple[str, ...] | None) -> None:
         super().__init__(store, options, ("antecedents", "consequents"), measures)
 
     def count(self) -> int:
@@ -221,7 +214,7 @@ class Recommendations(_WithMeasures[Recommendation]):
 
     def __init__(
         self,
-        store: "Store",
+        store: Store,
         baskets: Iterable[Iterable[Item]],
         options: RecommendOptions,
         measures: tuple[str, ...] | None,

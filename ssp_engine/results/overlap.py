@@ -2,11 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 from ssp_engine.memory import machine
-
-Job = TypeVar("Job")
 
 
 def usable_threads(most: int) -> int:
@@ -15,7 +13,7 @@ def usable_threads(most: int) -> int:
     return min(most, cores) if cores > 1 and machine.available_address_space() is None else 0
 
 
-def work_in_turn(
+def work_in_turn[Job](
     jobs: Iterable[Job], work: Callable[[Job, Callable[[], object]], None], threads: int, backlog: int
 ) -> None:
     """Calls `work(job, await_turn)` for each job, with at most `backlog` unfinished while the next is made.
@@ -27,8 +25,6 @@ def work_in_turn(
         for job in jobs:
             work(job, lambda: None)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     unfinished: deque[Future[None]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -17,6 +17,8 @@ from ssp_engine.resources import Resources
 from ssp_engine.run.progress import Reporter
 from ssp_engine.run.watcher import TICK_SECONDS, Chore, watching
 from ssp_engine.search import SearchOptions
+lazy from ssp_engine.planning.errand import ErrandControl, Overdue
+lazy from ssp_engine.planning.forecast import forecast
 
 # A forecast comes after so many seconds of mining, then ever more rarely. It takes a share of those seconds.
 FIRST_SECONDS = 3.0
@@ -97,9 +99,6 @@ class _Foresight:
 
     def _forecast(self, seconds: float) -> None:
         """The search comes first: if it wants the memory back, or anything fails, there is no forecast."""
-        from ssp_engine.planning.errand import ErrandControl, Overdue
-        from ssp_engine.planning.forecast import forecast
-
         memory, control = self._resources.memory, ErrandControl(self._resources.control)
         room = min(MOST_MEMORY, max(LEAST_MEMORY, int(MEMORY_SHARE * memory.capacity)))
         released, own_thread = threading.Event(), threading.current_thread()

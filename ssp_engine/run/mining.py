@@ -23,6 +23,12 @@ from ssp_engine.run.watcher import TICK_SECONDS, Chore, usual_chores, watching
 from ssp_engine.run.workplace import Workplace, claim
 from ssp_engine.store_info import TIMELINE_KEY
 from ssp_storage.disk import DiskBudget
+lazy from ssp_engine import baselines
+lazy from ssp_engine.analysis.itemsets import tally_itemsets
+lazy from ssp_engine.analysis.options import ItemsetOptions
+lazy from ssp_engine.cfp_tree.stored_tree import StoredTree
+lazy from ssp_engine.cluster import Cluster, mine_on_cluster
+lazy from ssp_engine.planning.top import at_top
 
 RECORD_PERIOD = 5.0  # how stale the figures of a killed attempt can be
 # With no budget to keep to, a temporary store's run has its first working files in this part of its memory.
@@ -177,8 +183,6 @@ class Run:
         threshold, options = self.request.threshold, self.request.search
         with ExitStack() as keep:
             if threshold.top:
-                from ssp_engine.planning.top import at_top
-
                 min_len = threshold.min_len or 1
                 coded = keep.enter_context(at_top(baskets, threshold.top, min_len, options, resources))
             else:
@@ -190,8 +194,6 @@ class Run:
     def _mine_on_cluster(
         self, baskets: readers.Input, resources: Resources, page_file: Path
     ) -> search.Outcome:
-        from ssp_engine.cluster import Cluster, mine_on_cluster
-
         threshold, run, options = self.request.threshold, self.request.run, self.request.search
         options.require_ssp("--scheduler")
         cluster = Cluster(run.scheduler, run.exchange, run.threads)
@@ -219,8 +221,6 @@ class Run:
 def _builder_for(options: search.SearchOptions) -> Callable[..., search.Outcome]:
     if options.algorithm == "ssp":
         return search.build_tree
-    from ssp_engine import baselines
-
     return baselines.build_tree
 
 
@@ -236,7 +236,7 @@ def _settling_failures(place: Workplace) -> Iterator[None]:
     except DiskLimitError as error:
         error.exit_code = RESUMABLE
         raise
-    except (InputError, UsageError, StoreError):
+    except InputError, UsageError, StoreError:
         if place.record and not place.record.resumes:
             with suppress(OSError):
                 place.clear_work()
@@ -253,9 +253,5 @@ def _closed_itemsets(folder: Path, manifest: Manifest, memory: MemoryManager) ->
     """Under a length limit, the search's own tally leaves out the itemsets that are closed at the limit."""
     if manifest.max_len is None or not (manifest.length_limit or manifest.maximal):
         return manifest.closed_itemsets
-    from ssp_engine.analysis.itemsets import tally_itemsets
-    from ssp_engine.analysis.options import ItemsetOptions
-    from ssp_engine.cfp_tree.stored_tree import StoredTree
-
     with closing(StoredTree(folder, memory, manifest)) as tree:
         return str(tally_itemsets(tree, ItemsetOptions()).itemsets)

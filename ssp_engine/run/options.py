@@ -56,7 +56,7 @@ class Threshold(Options):
         """None under `top`, which the baskets' number does not settle."""
         return count_for(self.min_support, transactions) if self.min_support else self.min_count
 
-    def check_against(self, run: "RunOptions", search: SearchOptions) -> None:
+    def check_against(self, run: RunOptions, search: SearchOptions) -> None:
         if self.top and run.scheduler is not None:
             raise UsageError("--top does not go with --scheduler. Give --min-support or --min-count.")
         if self.top and search.maximal:

@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+lazy import json
+
+lazy from tqdm import tqdm
 
 from ssp_engine.control import Progress
 from ssp_engine.memory import MIB, MemoryManager
@@ -167,8 +170,6 @@ class TerminalReporter(PlainReporter):
 
 
 def _new_bar() -> Any:
-    from tqdm import tqdm
-
     # A class of our own, so that tqdm starts no thread, and the host's bars keep their lock.
     bar: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
     bar.set_lock(threading.RLock())
@@ -198,8 +199,6 @@ class JsonReporter(Reporter):
         self._emit("stopped" if resumable else "error", message=message, exit_code=exit_code)
 
     def _emit(self, event: str, **fields: object) -> None:
-        import json
-
         say(json.dumps({"event": event, **fields}))
 
 

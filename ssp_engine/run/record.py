@@ -33,7 +33,7 @@ class Record(Struct):
         """None if there is none that can be trusted, and so no work to go on from."""
         try:
             record = cls(**read_document(folder / RECORD_NAME))
-        except (FileNotFoundError, DamagedStoreError, TypeError):
+        except FileNotFoundError, DamagedStoreError, TypeError:
             return None
         # The id becomes part of paths that get deleted.
         return record if record.run_id.isalnum() else None

@@ -25,7 +25,7 @@ class Workplace:
             if (folder / MANIFEST_NAME).exists():
                 self.manifest = Manifest.read(folder)
                 PageReader(folder / self.manifest.page_file, self.manifest.pages).close()
-        except (DamagedStoreError, StoreError):
+        except DamagedStoreError, StoreError:
             if not overwrite:
                 raise
 

@@ -26,11 +26,11 @@ class Job(NamedTuple):
 
     keys: range
     source: Source
-    loaded: "kernels.Partition | None" = None  # if those rows are in memory already
+    loaded: kernels.Partition | None = None  # if those rows are in memory already
 
 
 class _Loaded(Struct):
-    partition: "kernels.Partition"
+    partition: kernels.Partition
     memory: ExitStack
     miners: int = 1  # threads that work on it, and tasks of it that are on offer
 

@@ -38,12 +38,12 @@ class Wanted(IntEnum):
 
 
 class Delivery(NamedTuple):
-    partners: "kernels.Partners"
+    partners: kernels.Partners
     paired: bytearray  # for each key, whether it has a partner
     wanted: bytearray  # for each key, a `Wanted`
-    volumes: "array[float]"  # for each key, the most bytes that it can get
+    volumes: array[float]  # for each key, the most bytes that it can get
 
-    def configure(self, router: "kernels.Router") -> None:
+    def configure(self, router: kernels.Router) -> None:
         router.deliver(self.partners, self.wanted)
 
 
@@ -117,7 +117,7 @@ def _worth_counting_pairs(level: Level, allowance: Allowance, counting: PairCoun
 
 
 def size_delivery(
-    context: Context, level: Level, partners: "kernels.Partners", unfinished: list[range], batches: int
+    context: Context, level: Level, partners: kernels.Partners, unfinished: list[range], batches: int
 ) -> Delivery:
     """`batches` is the number of lots in which the rows will be cut and merged."""
     node, maximal = level.node, context.options.looks_ahead

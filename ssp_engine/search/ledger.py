@@ -93,7 +93,7 @@ class Ledger:
             return path in self.outline.nodes
 
     @cached_property
-    def _work_before(self) -> "array[float]":
+    def _work_before(self) -> array[float]:
         """A root entry's work grows with its count and with the candidates after it."""
         work = (count * (self._root.width - rank) for rank, count in enumerate(self._root.counts))
         return array("d", accumulate(work, initial=0))

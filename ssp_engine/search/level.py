@@ -18,8 +18,8 @@ class Node(Struct):
     """A node's columns: evidence, then candidates in rank order. A column's key is its place here."""
 
     path: Path
-    items: "array[int]"
-    counts: "array[int]"
+    items: array[int]
+    counts: array[int]
     count: int  # of the node's itemset
     evidence: int = 0
     unclosed: bool = False
@@ -37,11 +37,11 @@ class Source(NamedTuple):
 
     parts: Sequence[Blocks]
     load: int  # at least the memory that they take unpacked
-    key_map: "array[int] | None" = None  # the level's key for each stored key, or NO_KEY
+    key_map: array[int] | None = None  # the level's key for each stored key, or NO_KEY
     owned: bool = False  # they were delivered: each serves only its first key
     required: int | None = None  # only the rows of this key
 
-    def keeping(self, wanted: bytes | bytearray) -> "Source":
+    def keeping(self, wanted: bytes | bytearray) -> Source:
         """The same rows with only the keys that are marked."""
         if 0 not in wanted:
             return self

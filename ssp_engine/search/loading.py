@@ -16,7 +16,7 @@ WORD_BITS = 64
 WORD_BATCH = 1 * MIB
 
 
-def streamed_partition(context: Context, node: Node, keep: ExitStack) -> "kernels.Partition":
+def streamed_partition(context: Context, node: Node, keep: ExitStack) -> kernels.Partition:
     """A partition that has its columns and no rows. Like the others, it lasts as long as `keep`."""
     buffer = context.resources.memory.allocate(
         kernels.partition_overhead(node.width), "a partition's columns"
@@ -32,13 +32,13 @@ def partition_size(stream: Stream) -> int:
     return stream.buffer_size(source.load) + spare
 
 
-def load_rows(stream: Stream, keys: range, buffer: memoryview, keep: ExitStack) -> "kernels.Partition":
+def load_rows(stream: Stream, keys: range, buffer: memoryview, keep: ExitStack) -> kernels.Partition:
     partition = streamed_partition(stream.context, stream.node, keep)
     partition.hold(stream.whole(buffer), keys.start, keys.stop)
     return partition
 
 
-def load_words(context: Context, node: Node, source: Source, keep: ExitStack) -> "kernels.Partition | None":
+def load_words(context: Context, node: Node, source: Source, keep: ExitStack) -> kernels.Partition | None:
     """All of a level as bit rows, which take a fraction of the rows' load. None if they do not fit either."""
     if node.width > WORD_BITS or REPRESENTATION != ADAPTIVE:
         return None

@@ -49,7 +49,7 @@ class Miner:
         self._partition: kernels.Partition | None = None
         self._extents: list[Extent] = []
 
-    def attach(self, partition: "kernels.Partition") -> "kernels.Driver":
+    def attach(self, partition: kernels.Partition) -> kernels.Driver:
         if partition is not self._partition:
             self._partition = partition
             self._driver = kernels.Driver(partition, self._arena.view, self._records.view, self._output.view)
@@ -57,7 +57,7 @@ class Miner:
         return self._driver
 
     def mine(
-        self, partition: "kernels.Partition", task: Task, is_wanted_elsewhere: Callable[[], bool]
+        self, partition: kernels.Partition, task: Task, is_wanted_elsewhere: Callable[[], bool]
     ) -> list[Task]:
         """Works until the task is done, or should be committed or shared. Returns the tasks left of it.
 
@@ -80,7 +80,7 @@ class Miner:
         extents, self._extents = self._extents, []
         return self._context.ledger.commit(task, frames, extents, self._driver.closed_entries())
 
-    def _run(self, driver: "kernels.Driver", is_wanted_elsewhere: Callable[[], bool]) -> int:
+    def _run(self, driver: kernels.Driver, is_wanted_elsewhere: Callable[[], bool]) -> int:
         resources = self._context.resources
         commit_time = time.monotonic() + COMMIT_SECONDS
         while (pause := driver.run(EFFORT)) in (Pause.EFFORT_SPENT, Pause.OUTPUT_FULL):

@@ -25,9 +25,9 @@ CACHED_BATCH = 6 * MIB
 WORTH_KEEPING_SECONDS = 1.0
 
 
-def counter_starts(node: Node) -> "array[int]":
+def counter_starts(node: Node) -> array[int]:
     """Where each key's counters start in the whole matrix, and then its size."""
-    sizes = map(kernels.counters_size, node.counts, reversed(range(node.width)))
+    sizes = map(kernels.counters_size, node.counts, reversed(range(node.width)), strict=True)
     return array("q", accumulate(sizes, initial=0))
 
 
@@ -45,7 +45,7 @@ class PairCounting:
         self.matrix_size = self._starts[-1]
         self.least_tiles = -(-self.matrix_size // self._tile_room)
 
-    def find_partners(self, keep: ExitStack) -> "kernels.Partners | None":
+    def find_partners(self, keep: ExitStack) -> kernels.Partners | None:
         """Each key's frequent partners, in memory that lasts as long as `keep`. None if they are too many."""
         context, width, memory = self._context, self._node.width, self._context.resources.memory
         pairings = keep.enter_context(memory.allocate(kernels.partners_overhead(width), "frequent pairs"))
@@ -65,7 +65,7 @@ class PairCounting:
             partners.list_by_key(pairs.view[: kept.filled], lists.view)
         return partners
 
-    def tiles(self, first: int = 0) -> Generator[tuple[range, "kernels.PairTile"], None, None]:
+    def tiles(self, first: int = 0) -> Generator[tuple[range, kernels.PairTile]]:
         """Each tile from a key on, counted. It lasts until the next is asked for."""
         nothing = memoryview(bytearray())
         kept = KeptPairs(self._context, self._node, nothing, nothing)
@@ -74,7 +74,7 @@ class PairCounting:
             yield keys, self.open_tile(counters, keys)
             kept.finish_tile(keys, 0, save=False)
 
-    def empty_tiles(self, first: int = 0) -> Generator[tuple[range, memoryview], None, None]:
+    def empty_tiles(self, first: int = 0) -> Generator[tuple[range, memoryview]]:
         while first < self._node.width:
             keys = self._tile_from(first)
             with self._context.resources.memory.allocate(self._size_of(keys), "counting pairs") as counters:
@@ -92,7 +92,7 @@ class PairCounting:
     def _tile_from(self, first: int) -> range:
         return range(first, bisect(self._starts, self._starts[first] + self._tile_room) - 1)
 
-    def open_tile(self, counters: memoryview, keys: range) -> "kernels.PairTile":
+    def open_tile(self, counters: memoryview, keys: range) -> kernels.PairTile:
         return kernels.PairTile(counters, keys, memoryview(self._node.counts), memoryview(self._starts))
 
     def _stripes(self, keys: range) -> list[range]:

@@ -12,7 +12,7 @@ from ssp_engine.search.stream import Batches, Stream
 def route(
     stream: Stream,
     queues: list[Queue],
-    configure: Callable[["kernels.Router"], None] | None = None,
+    configure: Callable[[kernels.Router], None] | None = None,
     progress: Callable[[float], None] | None = None,
     *,
     to_all: bool = False,
@@ -50,11 +50,11 @@ def route(
     stream.share(work, progress)
 
 
-def _borders(queues: list[Queue]) -> "array[int]":
+def _borders(queues: list[Queue]) -> array[int]:
     return array("I", [*(queue.keys.start for queue in queues), queues[-1].keys.stop])
 
 
-def _fill_queues(context: Context, router: "kernels.Router", output: memoryview, queues: list[Queue]) -> None:
+def _fill_queues(context: Context, router: kernels.Router, output: memoryview, queues: list[Queue]) -> None:
     while pieces := router.next_pieces():
         context.resources.control.check()
         context.resources.memory.reconcile()

@@ -45,7 +45,7 @@ class Stream:
             self._first_block, self._deadline = self.next_block, time.monotonic() + STINT_SECONDS
             yield
 
-    def whole(self, buffer: memoryview) -> "kernels.RowBuffer":
+    def whole(self, buffer: memoryview) -> kernels.RowBuffer:
         """All the rows, in a buffer of at least `buffer_size` bytes. Any more is room to work in."""
         (rows,) = self._fill(self._row_buffer(buffer, self.source.load), self._reads(None))
         return rows
@@ -89,13 +89,11 @@ class Stream:
     def _capacity(self, load: int) -> int:
         return max(load, kernels.total_load(1, self.node.width))
 
-    def _row_buffer(self, buffer: memoryview, load: int) -> "kernels.RowBuffer":
+    def _row_buffer(self, buffer: memoryview, load: int) -> kernels.RowBuffer:
         source = self.source
         return kernels.RowBuffer(buffer, self._capacity(load), source.key_map, source.required, source.owned)
 
-    def _fill(
-        self, rows: "kernels.RowBuffer", reads: Iterable[Read]
-    ) -> Generator["kernels.RowBuffer", None, None]:
+    def _fill(self, rows: kernels.RowBuffer, reads: Iterable[Read]) -> Generator[kernels.RowBuffer]:
         """Gives the buffer each time it is full, and at the end. It is emptied only if more rows follow."""
         resources = self.context.resources
         size = min(self._size, max(READ_BYTES, self._largest_block))

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psutil
+lazy import lmdb
 
 from ssp_storage.disk import MIB, DiskBudget, limit_behind_failure
 from ssp_storage.errors import DamagedStoreError, SspError
 from ssp_storage.sealed import read_document, write_document
-
-if TYPE_CHECKING:
-    import lmdb
 
 LMDB_PAGE = 4096
 # Whole LMDB pages less their header: wastes nothing, and values of one size reuse each other's space.
@@ -72,8 +70,6 @@ class SpillFile:
         return tickets
 
     def read(self, ticket: int, into: memoryview) -> None:
-        import lmdb
-
         for key, part in _parts(ticket, len(into)):
             try:
                 with self._open().begin(buffers=True) as transaction:
@@ -111,8 +107,6 @@ class SpillFile:
                 self._map_size += size // MIB * MIB
                 self._file_size, self._next_key = size, kept["next_key"]
                 self._disk.adopt(size)
-                import lmdb
-
                 with suppress(lmdb.Error):
                     self._open(afresh=False)
                     return dict(kept["note"])
@@ -140,10 +134,8 @@ class SpillFile:
         finally:
             self._disk.refund(size)
 
-    def _open(self, *, afresh: bool = True) -> "lmdb.Environment":
+    def _open(self, *, afresh: bool = True) -> lmdb.Environment:
         if self._environment is None:
-            import lmdb
-
             if afresh:
                 shutil.rmtree(self.folder, ignore_errors=True)
             self._environment = lmdb.open(
@@ -158,8 +150,6 @@ class SpillFile:
         return self._environment
 
     def _commit(self, changes: list[Change]) -> None:
-        import lmdb
-
         try:
             while not self._fits_the_map(changes):
                 self._map_size += self._map_size // (2 * MIB) * MIB
@@ -173,8 +163,6 @@ class SpillFile:
 
     def _fits_the_map(self, changes: list[Change]) -> bool:
         """Makes all the changes in one transaction, or none."""
-        import lmdb
-
         try:
             with self._open().begin(write=True) as transaction:
                 for key, value in changes:

@@ -45,10 +45,10 @@ class SpoolArea:
         finally:
             self._book(lent)
 
-    def spool(self) -> "Spool":
+    def spool(self) -> Spool:
         return Spool(self)
 
-    def spill(self, spools: Iterable["Spool"], wanted: int) -> int:
+    def spill(self, spools: Iterable[Spool], wanted: int) -> int:
         """Spills the spools, in the order given, until `wanted` bytes are free. Returns how many are."""
         with self.lock:
             chosen, freed = [], 0
@@ -66,14 +66,14 @@ class SpoolArea:
             self.book(-freed)
             return freed
 
-    def keep(self, spools: Sequence["Spool"], note: dict[str, Any]) -> None:
+    def keep(self, spools: Sequence[Spool], note: dict[str, Any]) -> None:
         """Spills the spools whole, so that a later process can take them up as they are now."""
         with self.lock:
             self.spill(spools, self.resident_bytes)
             listed = [[bytes(column) for column in each.columns()] for each in spools]
             self.file.keep({"spools": listed, "note": note})
 
-    def take_up(self) -> tuple[list["Spool"], dict[str, Any]] | None:
+    def take_up(self) -> tuple[list[Spool], dict[str, Any]] | None:
         """The spools that were kept last, and their note. It must come before any other spool spills."""
         if (kept := self.file.take_up()) is None:
             return None
@@ -84,7 +84,7 @@ class SpoolArea:
             spool.size, spool.inherited = sum(spool.block_sizes), len(spool.block_sizes)
         return spools, kept["note"]
 
-    def scatter(self, data: memoryview, ends: Sequence[int], spools: Sequence["Spool"]) -> None:
+    def scatter(self, data: memoryview, ends: Sequence[int], spools: Sequence[Spool]) -> None:
         """Appends the slice of `data` that stops at `ends[i]` to `spools[i]`."""
         with self.lock:
             for spool, (start, end) in zip(spools, itertools.pairwise([0, *ends]), strict=True):
@@ -106,7 +106,7 @@ class Spool:
         self.resident: dict[int, mmap.mmap] = {}
         self.resident_bytes = 0
 
-    def columns(self) -> "tuple[array[int], ...]":
+    def columns(self) -> tuple[array[int], ...]:
         """What is known of each block."""
         return self.block_sizes, self.tickets, self.checksums
 

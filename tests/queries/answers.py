@@ -79,7 +79,7 @@ def _lists(tree, lists):
 
 def _rules(tree, batch):
     sides = _lists(tree, batch.antecedents), _lists(tree, batch.consequents)
-    return map(Rule, *sides, batch.counts, batch.antecedent_counts, batch.consequent_counts)
+    return map(Rule, *sides, batch.counts, batch.antecedent_counts, batch.consequent_counts, strict=True)
 
 
 def itemsets(tree, **options):

@@ -4,8 +4,7 @@ import gzip
 import json
 import lzma
 import subprocess
-import sys
-from importlib import import_module
+from compression import zstd
 
 import openpyxl
 import pyarrow as pa
@@ -17,7 +16,6 @@ from measure import SSP
 from ssp_engine.errors import InputError, MemoryBudgetError
 from ssp_engine.readers import InputOptions, open_input
 
-zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 LINES = order_lines(shop())
 
 

@@ -95,7 +95,7 @@ def test_reading_that_is_killed_again_and_again_gets_there(cramped, monkeypatch,
         try:
             result = read(path, 3, scratch=tmp_path, control=control, threads=1 + attempt % 2)
             break
-        except (Killed, StoppedError):
+        except Killed, StoppedError:
             continue
     assert attempt > 1
     assert_holds(result, baskets, 3)
