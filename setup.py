@@ -78,7 +78,7 @@ class BuildKernels(build_ext):
         except (CCompilerError, ExecError, PlatformError, OSError) as error:
             raise SystemExit(
                 f"error: ssp-engine's kernels cannot be compiled here: {error}\n"
-                "Install a C compiler and Python's headers (Debian: apt install gcc python3-dev), "
+                "Install a C compiler and Python's headers (Debian: apt install gcc python3.15-dev), "
                 "or install a wheel that was built on another machine."
             ) from error
 

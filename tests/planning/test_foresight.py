@@ -83,12 +83,12 @@ def test_a_forecast_gives_its_memory_back_when_the_search_needs_it(mining, monke
         while True:
             resources.control.check()
 
-    monkeypatch.setattr(forecast, "forecast", endless)
+    monkeypatch.setattr(foresight, "forecast", endless)
     with mining() as (look, resources, _, _):
         everything = resources.memory.available
         thread = threading.Thread(target=look, daemon=True)
         thread.start()
-        under_way.wait()
+        assert under_way.wait(60)
         with resources.memory.reserve(everything, "the search"):
             thread.join()
         assert not resources.control.stopping()
