@@ -6,7 +6,6 @@ import pytest
 from oracle import coded_input
 from ssp_engine.control import Control, Progress
 from ssp_engine.memory import MIB, MemoryManager
-from ssp_engine.planning import forecast
 from ssp_engine.resources import Resources
 from ssp_engine.run import foresight, progress
 from ssp_engine.search import SearchOptions

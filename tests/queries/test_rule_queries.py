@@ -117,3 +117,17 @@ def test_constraints_prune_a_search_that_could_never_be_finished(tmp_path):
 def test_the_rules_of_one_itemset_span_batches(tmp_path):
     listed = rules(open_store(tmp_path, spelled("abcdefghij"), 1), max_consequent_len=0)
     assert len(listed) == len(set(listed)) == 3**10 - 2**11 + 1
+
+
+def test_long_consequents_have_their_counts_in_itemsets_of_around_64_items(tmp_path):
+    common, others = range(61), range(61, 66)
+    baskets = [{*common, *others} - {item} for item in others for _ in range(item - 60)]
+    baskets += [{*common, *others}, set(others)]
+    listed = rules(
+        open_store(tmp_path, baskets, 1), antecedent=common, min_confidence=0, max_consequent_len=0
+    )
+    assert len(listed) == 3**5 - 2**5
+    for rule in listed:
+        sides = [set(map(int, side)) for side in (rule.antecedent, rule.consequent)]
+        counts = [sum(side <= basket for basket in baskets) for side in sides]
+        assert counts == [rule.antecedent_count, rule.consequent_count]

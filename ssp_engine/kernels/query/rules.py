@@ -6,9 +6,10 @@ import cython
 
 if not cython.compiled:
     from ssp_engine.kernels.apart import Apart
-    from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32
+    from ssp_engine.kernels.primitives import i64, p_u8, p_u32, u32, u64
     from ssp_engine.kernels.query.finder import Finder
     from ssp_engine.kernels.query.members import Members
+    from ssp_engine.kernels.query.parts import Parts
     from ssp_engine.kernels.query.remainders import Remainders, p_Prefix, p_Remainder
     from ssp_engine.kernels.query.roles import CHOICE, IN_CONSEQUENT, REQUIRED
     from ssp_engine.kernels.query.rows import Rows
@@ -38,6 +39,7 @@ class RuleSearch(Apart):
     longest_consequent: i64
     confident: Words  # the itemset's items that are confident as a consequent on their own
     splits: Subsets  # of those
+    parts: Parts  # only for long consequents
     listing: cython.bint
     needs_items: cython.bint
     found: i64
@@ -58,6 +60,8 @@ class RuleSearch(Apart):
         self.longest_consequent = longest_consequent
         self.confident = Words(workspace)
         self.splits = Subsets(workspace)
+        if longest_consequent > 1:
+            self.parts = Parts(workspace, walk.finder)
         self.needs_items = sieve.non_redundant
 
     def run(self) -> bool:
@@ -144,6 +148,8 @@ class RuleSearch(Apart):
             if place < fixed - 1:
                 entry = self.finder.extend(self.remainders.prefixes[place].entry, item)
             self.remainders.push(item, entry, self.may_be_consequent(item))
+            if self.longest_consequent > 1:
+                self.parts.join(item, place)
         return 0
 
     @cython.cfunc
@@ -196,13 +202,15 @@ class RuleSearch(Apart):
         self.write_split()
         items: p_u32 = self.rows.next_items()
         moved: i64 = self.splits.chosen.size
-        stayed: i64 = self.itemset.size - moved
-        antecedent_count: i64 = self.finder.count_at(self.finder.find(items, stayed))
+        length: i64 = self.itemset.size
+        stayed: i64 = length - moved
+        consequent: u64 = self.parts.part_of(items + stayed, moved, length)
+        antecedent_count: i64 = self.parts.count(self.parts.rest_of(consequent, length), items, stayed)
         if not self.sieve.is_confident(self.walk.top.count, antecedent_count):
             self.splits.barren = True
             return 0
-        consequent_count: i64 = self.finder.count_at(self.finder.find(items + stayed, moved))
-        self.rows.sketch(self.walk.top.count, antecedent_count, consequent_count, self.itemset.size, moved)
+        consequent_count: i64 = self.parts.count(consequent, items + stayed, moved)
+        self.rows.sketch(self.walk.top.count, antecedent_count, consequent_count, length, moved)
         return self.offer() if self.sieve.admits() else 0
 
     @cython.cfunc
