@@ -6,7 +6,7 @@ import signal
 import sys
 
 M_ARENA_MAX = -8  # of glibc's mallopt
-# Starting makes fewer objects than this, and no garbage. At Python's 700 it is searched dozens of times.
+# Starting makes fewer objects than this, and no garbage. At Python's 2,000 it is searched many times.
 OBJECTS_PER_COLLECTION = 30_000
 THREAD_STACK = 1 << 20  # the kernels keep their stacks in arenas
 

@@ -18,6 +18,8 @@ from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.kernels import query
 from ssp_engine.memory import MIB, machine
 
+type Walk = query.Walk  # a NamedTuple evaluates its annotations, which would load the kernel at import
+
 FIRST_STRETCH = 256  # bytes
 FEWEST_STRETCHES = 128  # so that one which is far denser than those before it holds nothing up for long
 SECONDS_PER_STRETCH = 0.008
@@ -33,7 +35,7 @@ MEMORY_PER_ITEM = 100  # each thread has a copy of the root
 
 
 class Search[Result](NamedTuple):
-    walk: query.Walk
+    walk: Walk
     run: Callable[[], bool]  # goes to the end of the walk's stretch, or returns True to be drained first
     drain: Callable[[], Iterable[Result]]
 
@@ -157,7 +159,7 @@ class _Relay[Result]:
         self._start = start
         self._stretches = stretches
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
-        self._walks: list[query.Walk] = []
+        self._walks: list[Walk] = []
         self._changed = threading.Condition()
         self._queues: deque[_Queue[Result]] = deque()  # the first has the turn
         self._room = threads * WAITING_PER_THREAD

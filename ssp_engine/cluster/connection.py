@@ -8,6 +8,9 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
+lazy from distributed import Client
+lazy from distributed.versions import VersionMismatchWarning
+
 import ssp_engine
 from ssp_engine.cluster.exchange import ClusterError
 from ssp_engine.errors import UsageError
@@ -61,9 +64,6 @@ def _close(client: Any) -> None:
 
 
 def _connect(address: str) -> Any:
-    from distributed import Client
-    from distributed.versions import VersionMismatchWarning
-
     class ImpatientClient(Client):  # type: ignore[misc]
         """Dask's own timeout does not cover a port that accepts the connection and then says nothing."""
 

@@ -83,9 +83,9 @@ def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview |
 
 
 def _text_of(values: Any, composes: bool) -> tuple[Any, memoryview]:
-    if pyarrow.types.is_dictionary(values.type):
+    if types.is_dictionary(values.type):
         values = values.dictionary_decode()
-    if pyarrow.types.is_floating(values.type):
+    if types.is_floating(values.type):
         values = compute.if_else(compute.is_nan(values), pyarrow.nulls(len(values), values.type), values)
     texts = compute.cast(values, pyarrow.large_string())
     if texts.null_count:

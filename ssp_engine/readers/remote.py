@@ -2,15 +2,12 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Buffer, Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ssp_engine.errors import InputError, UsageError
 from ssp_engine.memory import MIB
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 # Large enough for a request's delay to be less than its transfer.
 REQUEST_BYTES = 4 * MIB
@@ -104,7 +101,7 @@ class RemoteFile(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         return int(self._file.seek(offset, whence))
 
-    def readinto(self, into: WriteableBuffer) -> int:
+    def readinto(self, into: Buffer) -> int:
         with as_os_errors():
             return int(self._file.readinto(into))
 

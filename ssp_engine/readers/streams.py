@@ -6,10 +6,10 @@ import select
 import stat
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Buffer, Callable
 from contextlib import ExitStack
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 lazy import bz2
 lazy import gzip
 lazy import lzma
@@ -23,9 +23,6 @@ from ssp_engine.readers import remote
 from ssp_engine.resources import Resources
 from ssp_storage.checksums import crc32
 from ssp_storage.disk import writing
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 STDIN = "-"
 HEAD_BYTES = 4 * KIB
@@ -53,7 +50,7 @@ class RawFile(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, into: WriteableBuffer) -> int:
+    def readinto(self, into: Buffer) -> int:
         self._check()
         while self.size is None and not _is_ready(self._file):
             self._check()
@@ -88,7 +85,7 @@ class Rejoined(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, into: WriteableBuffer) -> int:
+    def readinto(self, into: Buffer) -> int:
         if not self._head:
             return int(self._rest.readinto(into))
         view = memoryview(into)
@@ -104,7 +101,7 @@ class Recoded(io.RawIOBase):
         self._text = io.TextIOWrapper(io.BufferedReader(Rejoined(b"", stream)), encoding, newline="")
         self._ready = io.BytesIO()
 
-    def readinto(self, into: WriteableBuffer) -> int:
+    def readinto(self, into: Buffer) -> int:
         size = self._ready.readinto(into)
         if not size:
             self._ready = io.BytesIO(self._text.read(4 * KIB).encode())
