@@ -1,16 +1,15 @@
 """A finished store, as Python programs see it."""
 
 from collections.abc import Callable, Iterable
-from copy import deepcopy
-from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
+lazy from copy import deepcopy
+lazy from decimal import Decimal
 
 from ssp_engine.analysis.lookup import Lookup, count_of, look_up
 from ssp_engine.analysis.options import ItemsetOptions, RecommendOptions, RuleOptions
-from ssp_engine.analysis.verify import Verified, verify
 from ssp_engine.cfp_tree.catalogue import Item
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.cfp_tree.stored_tree import StoredTree
@@ -20,11 +19,12 @@ from ssp_engine.results import Itemsets, Recommendations, Rules
 from ssp_engine.results.options import MeasureOptions
 from ssp_engine.store_folder import finished_manifest
 from ssp_engine.store_info import info_of
+lazy from ssp_engine.analysis.verify import Verified, verify
 lazy from ssp_engine.report.notebook import store_html
 lazy from ssp_engine.report.page import Report, make_report
 
 Items = Iterable[Item] | Item  # one item stands for a list of one
-Ratio = float | str | Fraction | Decimal  # text may be a percentage, such as "0.1%"
+type Ratio = float | str | Fraction | Decimal  # text may be a percentage, such as "0.1%"
 Measures = Iterable[str] | str
 
 

@@ -1,7 +1,7 @@
 """A finished store, opened for reading, and the cursors that it lends to queries."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from ssp_engine.cfp_tree.catalogue import ItemCatalogue
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.cfp_tree.tree_file import TreeFile
 from ssp_engine.errors import DamagedStoreError
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import query
 from ssp_engine.memory import KIB, MIB, MemoryManager
 

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from ssp_engine.cluster.connection import POLL_SECONDS, mismatch
 from ssp_engine.cluster.exchange import Bundle, BundleWriter, ClusterError, Exchange, open_in_turn
 from ssp_engine.control import Control
 from ssp_engine.errors import DiskLimitError, MemoryBudgetError, SspError, StoppedError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import MIB, MemoryManager, machine
 from ssp_engine.readers import InputOptions
 from ssp_engine.resources import Resources

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 lazy from distributed import Client
@@ -14,6 +14,7 @@ lazy from distributed.versions import VersionMismatchWarning
 import ssp_engine
 from ssp_engine.cluster.exchange import ClusterError
 from ssp_engine.errors import UsageError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import MIB
 from ssp_engine.resources import Resources
 

@@ -11,13 +11,14 @@ from array import array
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import accumulate, islice
 from typing import Any, Self
 
 import msgpack
 
 from ssp_engine.errors import DamagedStoreError, SspError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import KIB, MIB, MemoryManager
 from ssp_engine.readers import remote
 from ssp_storage.block_file import BLOCK_BYTES

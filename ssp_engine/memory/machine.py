@@ -1,4 +1,7 @@
-"""What the machine, or the container, really offers: psutil's figures, cut down by cgroups and rlimits."""
+"""What the machine, or the container, really offers: the system's figures, cut down by cgroups and rlimits.
+
+psutil is asked only where there is no /proc, as importing it is a tenth of a short command.
+"""
 
 import math
 import os
@@ -7,10 +10,12 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import psutil
+lazy import psutil
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
+OWN_PAGES = "/proc/self/statm"
+MEMORY_INFO = "/proc/meminfo"
 _NO_LIMIT = 2**62  # v1 writes a number above this where v2 writes "max"
 
 # The limit, the usage, and the field of memory.stat for file pages that the system can drop: v2, then v1.
@@ -69,18 +74,22 @@ def _cgroup_cores() -> Iterator[int]:
                 yield math.ceil(int(quota[0]) / int(quota[1]))
 
 
-@cache
-def _process(pid: int) -> psutil.Process:
-    return psutil.Process(pid)
-
-
 def resident_size() -> int:
-    return int(_process(os.getpid()).memory_info().rss)
+    if pages := _words(OWN_PAGES):
+        return int(pages[1]) * resource.getpagesize()
+    return int(psutil.Process().memory_info().rss)
+
+
+def _system_memory() -> int:
+    words = _words(MEMORY_INFO)
+    if "MemAvailable:" in words:
+        return int(words[words.index("MemAvailable:") + 1]) * 1024
+    return int(psutil.virtual_memory().available)
 
 
 def available_memory() -> int:
     """The bytes that this process could still take without pushing others out."""
-    return max(0, min([psutil.virtual_memory().available, *_cgroup_memory()]))
+    return max(0, min([_system_memory(), *_cgroup_memory()]))
 
 
 def available_address_space() -> int | None:

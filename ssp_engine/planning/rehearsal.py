@@ -3,10 +3,11 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from ssp_engine.coded_input import CodedInput
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.resources import Resources
 from ssp_engine.search.active_stack import ActiveStack

@@ -3,12 +3,13 @@
 from array import array
 from bisect import bisect
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import chain, pairwise
 from operator import neg
 from typing import NamedTuple, Self
 
 from ssp_engine.coded_input import NAME_END, CodedInput, FrequentItems
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import sampling
 from ssp_engine.kernels import search as kernels
 from ssp_engine.resources import Resources

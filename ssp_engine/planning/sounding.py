@@ -5,11 +5,12 @@ itemsets apart. So the first sample is small, and serves mainly to find out how 
 """
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from ssp_engine.coded_input import CodedInput
 from ssp_engine.errors import MemoryBudgetError
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import MIB
 from ssp_engine.planning.errand import Overdue, errand

@@ -1,8 +1,8 @@
 """Tells a table's layout from its first rows, or stops and asks."""
 
 import itertools
-import shlex
 from collections import Counter
+lazy import shlex
 
 from ssp_engine.readers import headers
 from ssp_engine.readers.plan import IGNORED, ITEM, KEY

@@ -3,11 +3,11 @@
 import os
 import stat
 from collections.abc import Generator
-from contextlib import ExitStack
 from typing import Any
 lazy import glob
 
 from ssp_engine.errors import InputError
+from ssp_engine.exits import ExitStack
 from ssp_engine.input_options import InputOptions
 from ssp_engine.memory import MIB
 from ssp_engine.readers import remote

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 from ssp_engine.errors import MemoryBudgetError
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import parse
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers.plan import PADDING

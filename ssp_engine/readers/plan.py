@@ -3,10 +3,11 @@
 import itertools
 from array import array
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from ssp_engine.errors import InputError
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import parse
 from ssp_engine.memory import KIB, MIB, MemoryManager
 

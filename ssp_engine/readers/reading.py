@@ -5,11 +5,12 @@ import os
 import sys
 from array import array
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import Any
 
 from ssp_engine.coded_input import NAME_END, CodedInput, FrequentItems
 from ssp_engine.errors import InputError, MemoryBudgetError
+from ssp_engine.exits import ExitStack
 from ssp_engine.readers import stages
 from ssp_engine.readers.context import Context
 from ssp_engine.readers.crew import FEWER_FREQUENT, Crew

@@ -7,7 +7,6 @@ import stat
 import sys
 import zlib
 from collections.abc import Buffer, Callable
-from contextlib import ExitStack
 from importlib.util import find_spec
 from typing import Any
 lazy import bz2
@@ -18,6 +17,7 @@ lazy from compression import zstd
 lazy from isal import igzip, isal_zlib
 
 from ssp_engine.errors import InputError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers import remote
 from ssp_engine.resources import Resources

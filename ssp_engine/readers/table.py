@@ -1,6 +1,6 @@
 """A sample below its header, and the roles that its columns have been given so far."""
 
-import shlex
+lazy import shlex
 
 from ssp_engine.errors import InputError, UsageError
 from ssp_engine.input_options import Column, InputOptions

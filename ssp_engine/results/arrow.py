@@ -2,12 +2,12 @@
 
 from array import array
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Any
 
 from ssp_engine.analysis.batches import ItemLists, RuleBatch
 from ssp_engine.cfp_tree.catalogue import ItemCatalogue
 from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import formats
 from ssp_engine.memory import MIB
 from ssp_engine.results.columns import ITEM, Columns, item_lists, numbers

@@ -1,9 +1,9 @@
 """The text formats, each as its punctuation and its way of writing a name. docs/output.md shows them."""
 
-import json
 import re
 from abc import ABC, abstractmethod
 from itertools import pairwise
+lazy import json
 
 from ssp_engine.printable import printable
 from ssp_engine.results.columns import BASKET, COUNT, ITEM, Columns

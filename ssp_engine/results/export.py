@@ -3,13 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import ExitStack, closing
+from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from ssp_engine.cfp_tree.manifest import MANIFEST_NAME
 from ssp_engine.errors import DiskLimitError, UsageError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import MIB
 from ssp_engine.quantities import format_size
 from ssp_engine.results.destination import Target, format_for, opened

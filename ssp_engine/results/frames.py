@@ -6,7 +6,7 @@ A frame is booked as it grows, so that one too large for the budget is an error 
 import gc
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ lazy import numpy
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import MIB
 from ssp_engine.results.arrow import ArrowBatches
 from ssp_engine.results.columns import ITEM, Columns, PythonValues, item_lists, numbers

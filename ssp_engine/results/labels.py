@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import ExitStack
 
 from ssp_engine.cfp_tree.catalogue import ItemCatalogue
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import formats
 from ssp_engine.memory import MemoryManager
 from ssp_engine.results.dialects import Dialect

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from ssp_engine.analysis.batches import RuleBatch
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import MemoryBudgetError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.results.arrow import ArrowBatches
 from ssp_engine.results.columns import Columns

@@ -1,7 +1,7 @@
 """Writes CSV, JSON Lines and FIMI. The threads that search make the lines, and the caller writes them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
@@ -11,6 +11,7 @@ from ssp_engine.analysis.measures import MEASURES
 from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
 from ssp_engine.errors import UsageError
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import formats
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.results.columns import BASKET, ITEM, Columns, item_lists, numbers

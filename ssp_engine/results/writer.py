@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 from typing import Any
 
 from ssp_engine.analysis.stretches import Finish
 from ssp_engine.cfp_tree.stored_tree import StoredTree
+from ssp_engine.exits import ExitStack
 from ssp_engine.results.columns import Columns
 
 Sink = Callable[[bytes | memoryview], object]

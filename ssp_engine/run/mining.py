@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ssp_engine import readers, search
 from ssp_engine.cfp_tree.manifest import Manifest
 from ssp_engine.control import Control, Progress
 from ssp_engine.errors import RESUMABLE, DamagedStoreError, DiskLimitError, InputError, StoreError, UsageError
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import MIB, MemoryManager, machine
 from ssp_engine.resources import Resources
 from ssp_engine.run.folders import empty, writing_in

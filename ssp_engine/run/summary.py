@@ -1,6 +1,6 @@
 """The last words of a run: what it read, what it found, and what to type next."""
 
-import shlex
+lazy import shlex
 
 from ssp_engine import readers
 from ssp_engine.cfp_tree.manifest import Manifest

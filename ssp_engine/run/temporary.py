@@ -3,11 +3,11 @@
 import os
 import re
 import stat
-import tempfile
 import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
+lazy import tempfile
 
 from ssp_engine.run.folders import empty, try_lock, writing_in
 from ssp_engine.store_folder import TEMPORARY_PREFIX

@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import NamedTuple
 
 from ssp_engine.cfp_tree.outline import Task
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.search.allowance import Allowance
 from ssp_engine.search.context import Context

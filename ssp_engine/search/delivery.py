@@ -6,11 +6,11 @@ This file decides whether that beats push-right, from the pair counts and before
 import math
 from array import array
 from bisect import bisect_left
-from contextlib import ExitStack
 from enum import IntEnum
 from itertools import accumulate, chain
 from typing import NamedTuple
 
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import MIB
 from ssp_engine.search.allowance import Allowance
@@ -81,7 +81,7 @@ def plan_delivery(
         )
         if routing == "auto" and not _beats_push_right(context, level, allowance, sum(delivery.volumes)):
             return None
-        keep.push(held.pop_all())
+        keep.enter_context(held.pop_all())
         return delivery
 
 

@@ -1,8 +1,8 @@
 """Goes down into one conditional database that is too large for memory, by streaming it twice."""
 
 from array import array
-from contextlib import ExitStack
 
+from ssp_engine.exits import ExitStack
 from ssp_engine.search.context import Context
 from ssp_engine.search.level import Level, Node, Source
 from ssp_engine.search.loading import streamed_partition

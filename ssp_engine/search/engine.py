@@ -1,9 +1,10 @@
 """The SSP search of one level: route its rows, mine the partitions that fit, and recurse on the rest."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import chain
 
+from ssp_engine.exits import ExitStack
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.search.context import Context
 from ssp_engine.search.crew import Crew, Job

@@ -1,8 +1,9 @@
 """The fast path for a length limit's last two levels: pair counts are the entries, so no row moves."""
 
 from bisect import bisect_left
-from contextlib import ExitStack, closing
+from contextlib import closing
 
+from ssp_engine.exits import ExitStack
 from ssp_engine.search.context import Context
 from ssp_engine.search.crew import Crew, Job
 from ssp_engine.search.delivery import choose_pair_counting

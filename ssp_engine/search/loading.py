@@ -1,8 +1,8 @@
 """Loads a partition into memory: as rows, or as merged words if the level is narrow enough."""
 
 import threading
-from contextlib import ExitStack
 
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import MIB
 from ssp_engine.search.context import Context
@@ -61,5 +61,5 @@ def load_words(context: Context, node: Node, source: Source, keep: ExitStack) ->
         if (in_use := partition.finish_words()) is None:
             return None
         buffer.shrink(in_use)
-        keep.push(held.pop_all())
+        keep.enter_context(held.pop_all())
         return partition

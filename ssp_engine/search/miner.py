@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from enum import IntEnum
 
 from ssp_engine.cfp_tree.outline import Task
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.search.context import Context

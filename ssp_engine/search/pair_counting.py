@@ -5,9 +5,9 @@ import time
 from array import array
 from bisect import bisect
 from collections.abc import Callable, Generator
-from contextlib import ExitStack
 from itertools import accumulate
 
+from ssp_engine.exits import ExitStack
 from ssp_engine.kernels import search as kernels
 from ssp_engine.memory import MIB
 from ssp_engine.search.context import Context

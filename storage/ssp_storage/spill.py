@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import psutil
 lazy import lmdb
+lazy import psutil
 
 from ssp_storage.disk import MIB, DiskBudget, limit_behind_failure
 from ssp_storage.errors import DamagedStoreError, SspError

@@ -48,13 +48,13 @@ Spelling = cython.struct(
 
 def power_table() -> bytes:
     """The leading 128 bits of each power of ten, from LEAST_POWER up."""
-    ten: object = 10  # keeps the arithmetic in Python's integers
-    scaled = [(ten ** (power - LEAST_POWER) << 1200) // ten**-LEAST_POWER for power in _powers()]
-    return b"".join([(each >> (each.bit_length() - 128)).to_bytes(16, "little") for each in scaled])
-
-
-def _powers() -> list[int]:
-    return list(range(LEAST_POWER, GREATEST_POWER + 1))
+    scaled: object = 1  # keeps the arithmetic in Python's integers
+    scaled = (scaled << 1200) * (10 * scaled) ** GREATEST_POWER
+    leading = []
+    for _ in range(LEAST_POWER, GREATEST_POWER + 1):
+        leading.append((scaled >> (scaled.bit_length() - 128)).to_bytes(16, "little"))
+        scaled //= 10
+    return b"".join(reversed(leading))
 
 
 @cython.cfunc
@@ -140,7 +140,9 @@ def shortest_decimal(bits: u64, powers: p_u64) -> Scientific:
     factor: p_u64 = powers + 2 * (power - LEAST_POWER)
 
     scaled: Product = whole_product(significand << shift, factor[1])
-    fraction: u64 = cython.cast(u64, scaled.low + whole_product(significand << shift, factor[0]).high)
+    fraction: u64 = scaled.low
+    if factor[0]:  # 0 for the floats from 1e-11 to 1e16, whose powers of ten fit one word
+        fraction = cython.cast(u64, fraction + whole_product(significand << shift, factor[0]).high)
     whole: u64 = scaled.high + (fraction < scaled.low)
 
     # Distances have 60 bits of fraction, and are up to two units short.
