@@ -15,19 +15,12 @@ from ssp_engine.memory import MIB
 from ssp_engine.quantities import format_size
 from ssp_engine.results.destination import Target, format_for, opened
 from ssp_engine.results.options import OutputOptions
-from ssp_engine.results.parquet import ParquetWriter
-from ssp_engine.results.table import TableWriter
 from ssp_engine.results.text import TextWriter
 from ssp_engine.results.writer import Writer
 lazy from ssp_engine.results.lazy import Results
+lazy from ssp_engine.results.parquet import ParquetWriter
+lazy from ssp_engine.results.table import TableWriter
 
-WRITERS: dict[str, type[Writer]] = {
-    "table": TableWriter,
-    "csv": TextWriter,
-    "jsonl": TextWriter,
-    "fimi": TextWriter,
-    "parquet": ParquetWriter,
-}
 # To count a listing takes a walk of its own, which on a large store can take as long as the listing. There,
 # for a draft that can be taken back, the count waits for this many rows for each stored itemset. By then it
 # adds little, and most listings never need it.
@@ -52,7 +45,7 @@ def export(results: Results[Any], target: Target, format: str | None) -> int:
         destination = scope.enter_context(opened(target))
         if format == "parquet" and destination.file.isatty():
             raise UsageError("Parquet is not for a terminal. Give a file with -o.")
-        writer = WRITERS[format](format, results.tree, results.columns_in(format), scope)
+        writer = _writer_of(format)(format, results.tree, results.columns_in(format), scope)
         rest = scope.enter_context(closing(results.batches(writer.finish)))
         first = deque(islice(rest, 2))
         batches: Iterator[Sized] = chain(_emptied(first), rest)
@@ -67,6 +60,10 @@ def export(results: Results[Any], target: Target, format: str | None) -> int:
                 check()
         writer.write(counted(batches), destination.write)
     return rows
+
+
+def _writer_of(format: str) -> type[Writer]:
+    return TableWriter if format == "table" else ParquetWriter if format == "parquet" else TextWriter
 
 
 def _emptied(batches: deque[Sized]) -> Iterator[Sized]:
