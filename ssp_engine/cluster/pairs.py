@@ -118,7 +118,7 @@ def find_partners(
             return None
         filled += found
     keys = range(root.width)
-    delivery = size_delivery(context, level, partners, [keys], lots + load // allowance.batch)
+    delivery = size_delivery(context, level, partners, [keys], lots + load // allowance.cut_batch)
     volume = sum(delivery.volumes)
     queues = max(least_queues, min(MAX_DELIVERY_QUEUES, int(volume) // DELIVERY_QUEUE_BYTES))
     ranges = even_ranges(keys, delivery.volumes, min(queues, allowance.queues // 2))

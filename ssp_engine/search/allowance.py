@@ -18,8 +18,9 @@ LEAST_MEMORY = spill.RESIDENT_COST + THREAD_ROOM
 
 # Offsets within a partition are 32 bits, and no single step on one this large takes long.
 MAX_PARTITION = 1024 * MIB
-# A larger batch merges more rows, but its rows are visited once for each key, and fall out of cache.
 MAX_BATCH = 20 * MIB
+# A larger batch merges more rows, but delivery visits them once for each key, and they fall out of cache.
+MAX_CUT_BATCH = 8 * MIB
 QUEUE_COST = 5 * KIB
 MAX_QUEUES = 4096
 
@@ -51,6 +52,11 @@ class Allowance:
     def batch(self) -> int:
         """One thread's."""
         return min(MAX_BATCH, int(self._shared * BATCHES_SHARE) // self.threads)
+
+    @property
+    def cut_batch(self) -> int:
+        """One thread's, of rows that are to be cut and merged."""
+        return min(MAX_CUT_BATCH, self.batch)
 
     @property
     def least_counting_batch(self) -> int:

@@ -77,7 +77,7 @@ def plan_delivery(
         if partners is None:
             return None
         delivery = size_delivery(
-            context, level, partners, unfinished, math.ceil(level.source.load / allowance.batch)
+            context, level, partners, unfinished, math.ceil(level.source.load / allowance.cut_batch)
         )
         if routing == "auto" and not _beats_push_right(context, level, allowance, sum(delivery.volumes)):
             return None
@@ -142,7 +142,7 @@ def _beats_push_right(context: Context, level: Level, allowance: Allowance, volu
     packed = level.source.load / 4
     if level.source.load <= allowance.partition:
         # Nothing need move, so delivery must not spill, and must shrink what each entry's count reads.
-        return volume <= min(allowance.room / 4, packed * _row_length(level) / 2)
+        return volume <= min(allowance.room / 4, packed * _row_length(level))
     # Push-right needs room for the packed rows once, so a delivery no larger is no worse for the disk.
     disk_room = context.resources.disk.room(context.resources.scratch)
     return volume < packed * _moves_per_row(level, allowance) and volume <= max(packed, disk_room)

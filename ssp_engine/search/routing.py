@@ -26,8 +26,9 @@ def route(
     context, node, source = stream.context, stream.node, stream.source
     memory = context.resources.memory
     rounds = [(each, _borders(each)) for each in ([[queue] for queue in queues] if to_all else [queues])]
+    batch_size = stream.allowance.cut_batch if configure else stream.allowance.batch
     # Room for a whole batch's output lets a thread work on while another one spills.
-    output_room = min(source.load, stream.allowance.batch) // 3
+    output_room = min(source.load, batch_size) // 3
     cutting_room = min(2 * source.load, stream.allowance.batch // 2) if configure else 0
 
     def work(batches: Batches) -> None:
@@ -47,7 +48,7 @@ def route(
                     router.begin(batch)
                     _fill_queues(context, router, output.view, targets)
 
-    stream.share(work, progress)
+    stream.share(work, progress, batch=batch_size)
 
 
 def _borders(queues: list[Queue]) -> array[int]:
