@@ -17,7 +17,7 @@ from ssp_engine.errors import (
 lazy from ssp_engine.api import mine, open, plan
 lazy from ssp_engine.store import Store
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 __all__ = [
     "DamagedStoreError",
     "DiskLimitError",

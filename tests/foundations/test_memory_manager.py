@@ -1,5 +1,6 @@
 import os
 
+import psutil
 import pytest
 
 from ssp_engine.errors import MemoryBudgetError
@@ -77,6 +78,16 @@ def test_cgroup_limits_bound_the_defaults(groups, files, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     assert MemoryManager().budget == 150
     assert machine.available_cores() == 1
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_the_systems_figures_agree_with_psutil(has_proc, monkeypatch, tmp_path):
+    monkeypatch.setattr(machine, "CGROUP_ROOT", tmp_path)
+    if not has_proc:
+        monkeypatch.setattr(machine, "OWN_PAGES", str(tmp_path / "absent"))
+        monkeypatch.setattr(machine, "MEMORY_INFO", str(tmp_path / "absent"))
+    assert machine.resident_size() == pytest.approx(psutil.Process().memory_info().rss, abs=4 * MIB)
+    assert machine.available_memory() == pytest.approx(psutil.virtual_memory().available, rel=0.1)
 
 
 def test_affinity_bounds_the_threads(monkeypatch):

@@ -122,7 +122,8 @@ def test_a_short_run_imports_nothing_heavy(tmp_path):
         [sys.executable, "-c", program, *words], cwd=tmp_path, text=True
     ).split()
     assert "ssp_engine.run.mining" in modules
-    assert not {"numpy", "tqdm", "lmdb", "pyarrow", "ssp_engine.store"}.intersection(modules)
+    heavy = {"numpy", "tqdm", "lmdb", "pyarrow", "psutil", "inspect", "ssp_engine.store"}
+    assert not heavy.intersection(modules)
 
 
 def test_a_module_called_storage_in_the_current_folder_does_no_harm(tmp_path):
