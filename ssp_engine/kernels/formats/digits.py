@@ -72,11 +72,11 @@ def put_word(out: p_u8, word: u64) -> cython.void:
 def eight_digits(number: u64) -> u64:
     """A number below 10**8 as one digit in each byte, the first digit lowest. Lanes are halved thrice."""
     upper: u64 = (number * 109_951_163) >> 40  # divides by 10,000
-    lanes: u64 = upper | (number - upper * 10_000) << 32
+    lanes: u64 = cython.cast(u64, (number << 32) - upper * (10_000 * bit(32) - 1))
     upper = ((lanes * 10_486) >> 20) & cython.cast(u64, 0x0000007F0000007F)  # each lane by 100
-    lanes = upper | (lanes - upper * 100) << 16
+    lanes = cython.cast(u64, (lanes << 16) - upper * (100 * bit(16) - 1))
     upper = ((lanes * 103) >> 10) & cython.cast(u64, 0x000F000F000F000F)  # each lane by 10
-    return upper | (lanes - upper * 10) << 8
+    return cython.cast(u64, (lanes << 8) - upper * (10 * bit(8) - 1))
 
 
 @cython.cfunc

@@ -150,12 +150,14 @@ class Tails(Apart):
     @cython.exceptval(check=False)
     def spell(self, count: i64, antecedent_count: i64, consequent_count: i64) -> cython.void:
         """Each step is a long chain of multiplications. Done for all measures in a row, they overlap."""
-        bits: p_u64 = cython.cast(p_u64, self.values)
+        values: p_f64 = self.values
+        bits: p_u64 = cython.cast(p_u64, values)
         figures: p_figure = self.figures
+        transactions: i64 = self.transactions  # in a local, so what the measures share is worked out once
         place: i64
         for place in range(self.measure_count):
-            self.values[place] = measure_of(
-                self.measures[place], count, antecedent_count, consequent_count, self.transactions
+            values[place] = measure_of(
+                self.measures[place], count, antecedent_count, consequent_count, transactions
             )
         for place in range(self.measure_count):
             figures[place].magnitude = magnitude_of(bits[place], self.powers)
