@@ -3,12 +3,14 @@
     python scripts/benchmark_threads.py [WORK:DATA:COUNT...] [--memory SIZE]
 
 The work is closed or maximal. The two take turns for several rounds. A shared machine's speed drifts, so the
-table has the median of the rounds' ratios, beside the ratio of the best times.
+table has the median of the rounds' ratios, beside the ratio of the best times. Its last column is what the
+machine itself gives: the work that two separate one-thread runs get done at once, against one run alone.
 """
 
 import argparse
-import operator
 import statistics
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from cases import cases_named
 from workloads import add_data_option, dataset, mine, workbench
@@ -24,7 +26,17 @@ CASES = [
     "maximal:OnlineRetail:30",
 ]
 MOST_ROUNDS = 5
-ENOUGH_SECONDS = 100  # for one case
+ENOUGH_SECONDS = 120  # for one case
+
+
+def run_round(path: Path, folder: Path, flags: list[object]) -> tuple[float, float, float]:
+    """The seconds on one thread, on two, and the mean of two one-thread runs side by side."""
+
+    def seconds(threads: int, name: str = "store") -> float:
+        return mine(path, folder / f"{name}.ssp", *flags, "--threads", threads).measurement.seconds
+
+    with ThreadPoolExecutor(2) as pool:
+        return seconds(1), seconds(2), statistics.mean(pool.map(seconds, [1, 1], ["store", "other"]))
 
 
 def main() -> None:
@@ -33,22 +45,22 @@ def main() -> None:
     parser.add_argument("--memory", metavar="SIZE", help="the budget (default: ssp's own)")
     add_data_option(parser)
     arguments = parser.parse_args()
-    print("| data, count | one thread | two | ratio | median of rounds |\n|---|--:|--:|--:|--:|")
+    print("| data, count | one thread | two | ratio | median of rounds | two runs at once |")
+    print("|---|--:|--:|--:|--:|--:|")
     with workbench(arguments.data) as folder:
         for case in (case for cases in arguments.cases for case in cases):
             path = dataset(case.data, arguments.data)
             flags = ["--min-count", case.count, *["--maximal"] * (case.work == "maximal")]
             flags += ["--memory", arguments.memory] if arguments.memory else []
-            times: dict[int, list[float]] = {1: [], 2: []}
-            while len(times[1]) < MOST_ROUNDS and sum(times[1] + times[2]) < ENOUGH_SECONDS:
-                for threads, seconds in times.items():
-                    mined = mine(path, folder / "store.ssp", *flags, "--threads", threads)
-                    seconds.append(mined.measurement.seconds)
-            one, two = map(min, times.values())
+            rounds: list[tuple[float, float, float]] = []
+            while len(rounds) < MOST_ROUNDS and sum(map(sum, rounds)) < ENOUGH_SECONDS:
+                rounds.append(run_round(path, folder, flags))
+            one, two, _ = map(min, zip(*rounds, strict=True))
             label = f"{case.data}, {case.count}" + ", maximal" * (case.work == "maximal")
-            ratios = list(map(operator.truediv, *times.values(), strict=True))
-            median = f"{statistics.median(ratios):.2f}x of {len(ratios)}"
-            print(f"| {label} | {one:.2f} s | {two:.2f} s | {one / two:.2f}x | {median} |", flush=True)
+            median = statistics.median(alone / shared for alone, shared, _ in rounds)
+            machine = statistics.median(2 * alone / beside for alone, _, beside in rounds)
+            figures = f"{one / two:.2f}x | {median:.2f}x of {len(rounds)} | {machine:.2f}x"
+            print(f"| {label} | {one:.2f} s | {two:.2f} s | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
