@@ -1,6 +1,6 @@
 """What the machine, or the container, really offers: the system's figures, cut down by cgroups and rlimits.
 
-psutil is asked only where there is no /proc, as importing it is a tenth of a short command.
+psutil is asked only where /proc has no answer, as importing it is a tenth of a short command.
 """
 
 import math
@@ -74,17 +74,25 @@ def _cgroup_cores() -> Iterator[int]:
                 yield math.ceil(int(quota[0]) / int(quota[1]))
 
 
-def resident_size() -> int:
+def _own_sizes() -> tuple[int, int]:
+    """The bytes of this process's address space, and the resident ones."""
     if pages := _words(OWN_PAGES):
-        return int(pages[1]) * resource.getpagesize()
-    return int(psutil.Process().memory_info().rss)
+        return int(pages[0]) * resource.getpagesize(), int(pages[1]) * resource.getpagesize()
+    sizes = psutil.Process().memory_info()
+    return sizes.vms, sizes.rss
+
+
+def resident_size() -> int:
+    return _own_sizes()[1]
 
 
 def _system_memory() -> int:
+    """Some kernels and containers give 0, or more than the total. psutil corrects those."""
     words = _words(MEMORY_INFO)
-    if "MemAvailable:" in words:
-        return int(words[words.index("MemAvailable:") + 1]) * 1024
-    return int(psutil.virtual_memory().available)
+    total, available = (
+        int(words[words.index(name) + 1]) if name in words else 0 for name in ("MemTotal:", "MemAvailable:")
+    )
+    return available * 1024 if 0 < available <= total else int(psutil.virtual_memory().available)
 
 
 def available_memory() -> int:
@@ -95,9 +103,7 @@ def available_memory() -> int:
 def available_address_space() -> int | None:
     """What `ulimit -v` leaves, if it is set."""
     limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return (
-        None if limit == resource.RLIM_INFINITY else max(0, limit - int(psutil.Process().memory_info().vms))
-    )
+    return None if limit == resource.RLIM_INFINITY else max(0, limit - _own_sizes()[0])
 
 
 def available_cores() -> int:

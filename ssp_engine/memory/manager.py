@@ -1,4 +1,4 @@
-"""The memory manager: everything that grows reserves here first, and psutil keeps the books honest."""
+"""The memory manager: everything that grows reserves here first, and measuring keeps the books honest."""
 
 import mmap
 import sys

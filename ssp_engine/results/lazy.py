@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 from typing import Any, ClassVar, Literal, NamedTuple
 
+# For annotations, which are quoted so that `help` and `inspect.signature` import none of them.
 lazy import pandas
 lazy import polars
 lazy import pyarrow
@@ -73,17 +74,17 @@ class Results[Row: Record](ABC):
         """
         return export(self, target, format)
 
-    def to_arrow(self, *, dictionary: bool = False) -> pyarrow.Table:
+    def to_arrow(self, *, dictionary: bool = False) -> "pyarrow.Table":  # noqa: UP037
         """With `dictionary` the items are dictionary-encoded, which is quicker and takes far less memory."""
         return self._frame("to_arrow", dictionary=dictionary)
 
-    def to_pandas(self, *, dtype_backend: Literal["pyarrow"] | None = None) -> pandas.DataFrame:
+    def to_pandas(self, *, dtype_backend: Literal["pyarrow"] | None = None) -> "pandas.DataFrame":  # noqa: UP037
         """With pandas' `dtype_backend="pyarrow"` the columns are Arrow's, and no Python list is made."""
         if dtype_backend not in (None, "pyarrow"):
             raise UsageError(f"dtype_backend is 'pyarrow' or None, not {dtype_backend!r}.")
         return self._frame("to_arrow_backed" if dtype_backend else "to_pandas")
 
-    def to_polars(self) -> polars.DataFrame:
+    def to_polars(self) -> "polars.DataFrame":  # noqa: UP037
         return self._frame("to_polars")
 
     def _frame(self, maker: str, **keywords: Any) -> Any:

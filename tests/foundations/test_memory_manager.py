@@ -80,12 +80,15 @@ def test_cgroup_limits_bound_the_defaults(groups, files, tmp_path, monkeypatch):
     assert machine.available_cores() == 1
 
 
-@pytest.mark.parametrize("has_proc", [True, False])
-def test_the_systems_figures_agree_with_psutil(has_proc, monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    "figures", [None, "", "MemTotal: 9 kB MemAvailable: 0 kB", "MemTotal: 9 kB MemAvailable: 10 kB"]
+)
+def test_the_systems_figures_agree_with_psutil(figures, monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "CGROUP_ROOT", tmp_path)
-    if not has_proc:
+    if figures is not None:
+        (tmp_path / "meminfo").write_text(figures)
         monkeypatch.setattr(machine, "OWN_PAGES", str(tmp_path / "absent"))
-        monkeypatch.setattr(machine, "MEMORY_INFO", str(tmp_path / "absent"))
+        monkeypatch.setattr(machine, "MEMORY_INFO", str(tmp_path / "meminfo"))
     assert machine.resident_size() == pytest.approx(psutil.Process().memory_info().rss, abs=4 * MIB)
     assert machine.available_memory() == pytest.approx(psutil.virtual_memory().available, rel=0.1)
 

@@ -106,6 +106,14 @@ def test_a_missing_library_is_named_with_its_extra(talk, monkeypatch):
         talk.itemsets().to_polars()
 
 
+def test_help_on_results_imports_no_frame_library():
+    script = (
+        "import pydoc, sys; from ssp_engine.results import Rules; text = pydoc.render_doc(Rules); "
+        "print('to_polars' in text, *{'pandas', 'polars', 'pyarrow'} & set(sys.modules))"
+    )
+    assert measure([sys.executable, "-c", script]).checked().stdout == "True\n"
+
+
 @pytest.mark.parametrize("longest", range(1, 9))
 def test_arrow_has_whole_names_of_every_short_length(store_of, longest):
     names = ["abcdefgh"[:size] for size in range(1, longest + 1)] + ["x", "y", "z" * longest]
