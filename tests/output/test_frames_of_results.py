@@ -108,7 +108,8 @@ def test_a_missing_library_is_named_with_its_extra(talk, monkeypatch):
 
 def test_help_on_results_imports_no_frame_library():
     script = (
-        "import pydoc, sys; from ssp_engine.results import Rules; text = pydoc.render_doc(Rules); "
+        "import pydoc, sys; from ssp_engine.results import Rules; "
+        "text = pydoc.plain(pydoc.render_doc(Rules)); "
         "print('to_polars' in text, *{'pandas', 'polars', 'pyarrow'} & set(sys.modules))"
     )
     assert measure([sys.executable, "-c", script]).checked().stdout == "True\n"
