@@ -10,6 +10,7 @@ if not cython.compiled:
     from ssp_engine.kernels.primitives import (
         address_of,
         bit,
+        f64,
         i64,
         lowest_bit,
         p_f64,
@@ -229,13 +230,17 @@ def write_float(out: p_u8, number: Spelling) -> p_u8:
     return rest + max(number.more, number.exponent + 1)
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def write_lone_float(out: p_u8, value: f64, powers: p_u64) -> p_u8:
+    cython.cast(p_f64, out)[0] = value
+    bits: u64 = cython.cast(p_u64, out)[0]
+    return write_float(out, spelling_of(bits, magnitude_of(bits, powers)))
+
+
 def float_text(value: float, powers: bytes) -> str:
     """One finite float, as a line would have it."""
     buffer = bytearray(NUMBER_ROOM)
     out: p_u8 = address_of(buffer)
-    cython.cast(p_f64, out)[0] = value
-    bits: u64 = cython.cast(p_u64, out)[0]
-    end: p_u8 = write_float(
-        out, spelling_of(bits, magnitude_of(bits, cython.cast(p_u64, address_of(powers))))
-    )
-    return buffer[: end - out].decode()
+    return buffer[: write_lone_float(out, value, cython.cast(p_u64, address_of(powers))) - out].decode()

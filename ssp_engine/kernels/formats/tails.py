@@ -20,6 +20,7 @@ if not cython.compiled:
         write_integer,
     )
     from ssp_engine.kernels.formats.pieces import PIECE_SIZE, write_piece, write_text
+    from ssp_engine.kernels.formats.shares import Shares
     from ssp_engine.kernels.primitives import (
         address_of,
         bit,
@@ -32,10 +33,12 @@ if not cython.compiled:
         u32,
         u64,
     )
-    from ssp_engine.kernels.query.measures import measure_of
+    from ssp_engine.kernels.query.measures import ANTECEDENT_SUPPORT, CONSEQUENT_SUPPORT, SUPPORT, measure_of
 
 # The share of the memory that indexes the tails: about one entry for each that fits.
 INDEX_SHARE = cython.declare(cython.const[i64], 8)
+# And the share that goes to the texts of supports.
+SUPPORTS_SHARE = cython.declare(cython.const[i64], 16)
 
 KeptTail = cython.struct(
     count=i64,  # 0 in an unused entry
@@ -60,7 +63,10 @@ class Tails(Apart):
     measure_count: i64
     transactions: i64
     powers: p_u64
-    values: p_f64  # of one tail's measures
+    shares: Shares
+    spelled: p_u8  # the codes of the measures that are not supports
+    spelled_count: i64
+    values: p_f64  # of those, for one tail
     figures: p_figure
     room: i64  # enough for any tail, with what its writing scribbles
 
@@ -75,7 +81,15 @@ class Tails(Apart):
         self, pieces: bytes, measures: bytes, transactions: int, powers: bytes, memory: memoryview
     ) -> None:
         values, figures = bytes_apart(8 * len(measures)), bytes_apart(cython.sizeof(Figure) * len(measures))
-        self.sources = (pieces, measures, powers, memory, values, figures)
+        spelled = bytes(
+            [each for each in measures if each not in (SUPPORT, ANTECEDENT_SUPPORT, CONSEQUENT_SUPPORT)]
+        )
+        self.sources = (pieces, measures, spelled, powers, memory, values, figures)
+        for_supports: i64 = (len(memory) // SUPPORTS_SHARE) & -64
+        self.shares = Shares(transactions, powers, memory[:for_supports])
+        memory = memory[for_supports:]
+        self.spelled = address_of(spelled)
+        self.spelled_count = len(spelled)
         self.pieces = address_of(pieces)
         self.measures = address_of(measures)
         self.measure_count = len(measures)
@@ -133,13 +147,23 @@ class Tails(Apart):
         out: p_u8 = write_integer(write_piece(start, self.pieces), count)
         ending: p_u8 = self.pieces + PIECE_SIZE * (self.measure_count + 1)
         self.spell(count, antecedent_count, consequent_count)
+        spelled: i64 = 0
         place: i64
         for place in range(self.measure_count):
             out = write_piece(out, self.pieces + PIECE_SIZE * (place + 1))
-            if self.values[place] == INFINITY:
-                out = write_piece(out, ending + PIECE_SIZE)
+            measure: i64 = self.measures[place]
+            if measure == SUPPORT:
+                out = self.shares.write(out, count)
+            elif measure == ANTECEDENT_SUPPORT:
+                out = self.shares.write(out, antecedent_count)
+            elif measure == CONSEQUENT_SUPPORT:
+                out = self.shares.write(out, consequent_count)
             else:
-                out = write_float(out, self.figures[place].spelling)
+                if self.values[spelled] == INFINITY:
+                    out = write_piece(out, ending + PIECE_SIZE)
+                else:
+                    out = write_float(out, self.figures[spelled].spelling)
+                spelled += 1
         out = write_piece(out, ending)
         kept[0] = KeptTail(count, antecedent_count, consequent_count, self.text_used, out - start)
         self.text_used += out - start
@@ -155,11 +179,11 @@ class Tails(Apart):
         figures: p_figure = self.figures
         transactions: i64 = self.transactions  # in a local, so what the measures share is worked out once
         place: i64
-        for place in range(self.measure_count):
+        for place in range(self.spelled_count):
             values[place] = measure_of(
-                self.measures[place], count, antecedent_count, consequent_count, transactions
+                self.spelled[place], count, antecedent_count, consequent_count, transactions
             )
-        for place in range(self.measure_count):
+        for place in range(self.spelled_count):
             figures[place].magnitude = magnitude_of(bits[place], self.powers)
-        for place in range(self.measure_count):
+        for place in range(self.spelled_count):
             figures[place].spelling = spelling_of(bits[place], figures[place].magnitude)
