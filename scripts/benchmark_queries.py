@@ -33,6 +33,7 @@ LARGE_STORE = ("chess", 800)  # over 10 million closed itemsets
 RULE_RACES = ["chess", "connect", "mushroom", "retail", "T10I4D100K"]
 # The data, the minimum count, and the minimum confidence in percent.
 MLXTEND_RACES = [("chess", 2550, 80), ("retail", 30, 50), ("T10I4D100K", 100, 80)]
+SECONDS_OF_TURNS = 60  # after which no other is begun
 ASKINGS = 5  # of each query, on each side
 HUNDRED_MILLION_RULES = ("chess", 1150, 80)
 
@@ -122,7 +123,7 @@ class Bench:
     def rounds(self, *commands: list[object]) -> list[list[Measurement]]:
         """Runs the commands one after another, and does it again unless that has become long."""
         rounds: list[list[Measurement]] = []
-        while len(rounds) < self.repeats and sum(run.seconds for runs in rounds for run in runs) < 30:
+        while len(rounds) < self.repeats and sum(run.seconds for runs in rounds for run in runs) < 10:
             self.out.unlink(missing_ok=True)
             shutil.rmtree(self.race_store, ignore_errors=True)
             rounds.append([measure(command).checked() for command in commands])
@@ -134,12 +135,12 @@ class Bench:
         seconds = min(sum(run.seconds for run in runs) for runs in rounds)
         return seconds, max(run.peak_mib for runs in rounds for run in runs)
 
-    def best_job(self, job: str, name: str, count: int, confidence: int) -> tuple[float, float, float]:
-        """The least seconds of a job in Python, without and with the process's start, and its peak in MiB."""
+    def best_job(self, job: str, name: str, count: int, confidence: int) -> tuple[float, float]:
+        """The least seconds of a job in Python, without and with the process's start."""
         arguments = [self.input(name), count, confidence, self.out, self.race_store]
         runs = [run for (run,) in self.rounds([sys.executable, "-c", job + JOB_TIMER, *arguments])]
         best = min(runs, key=lambda run: float(run.stdout))
-        return float(best.stdout), best.seconds, best.peak_mib
+        return float(best.stdout), best.seconds
 
     def file_to_rules(self, name: str, count: int, confidence: int, *flags: object) -> tuple[float, float]:
         thresholds = ["--min-count", count, "--min-confidence", f"{confidence}%"]
@@ -253,20 +254,32 @@ class Bench:
             )
 
     def mlxtend(self) -> None:
-        """Both write consequents of any length, with mlxtend's measures, as CSV."""
+        """Both write consequents of any length, with mlxtend's measures, as CSV.
+
+        Our runs are short enough to fall wholly into a shared machine's slow spell, so the sides take turns.
+        """
         for name, count, confidence in MLXTEND_RACES:
-            flags = ["--max-consequent-len", 0, "--measures", ",".join(MLXTEND_MEASURES)]
-            command_line, _ = self.file_to_rules(name, count, confidence, *flags)
-            ours, _, peak = self.best_job(OUR_JOB, name, count, confidence)
-            lines = lines_in(self.out)
-            theirs, their_process, their_peak = self.best_job(MLXTEND_JOB, name, count, confidence)
-            require_equal([lines, lines_in(self.out)])
+            turns, began = [], time.perf_counter()
+            while len(turns) < self.repeats and time.perf_counter() - began < SECONDS_OF_TURNS:
+                turns.append(self.turn_against_mlxtend(name, count, confidence))
+            ours, theirs, command_line, their_process = map(min, zip(*turns, strict=True))
+            each = ", ".join(f"{process / command:.0f}x" for *_, command, process in turns)
             print(
-                f"{name} at {count}, {confidence}%: {lines - 1:,} rules in {ours:.2f} s and {peak:.0f} MiB; "
-                f"mlxtend {theirs:.1f} s and {their_peak:.0f} MiB: {theirs / ours:.0f}x. "
+                f"{name} at {count}, {confidence}%: {lines_in(self.out) - 1:,} rules in {ours:.2f} s; "
+                f"mlxtend {theirs:.1f} s: {theirs / ours:.0f}x. "
                 f"Our command {command_line:.2f} s, its process {their_process:.1f} s: "
-                f"{their_process / command_line:.0f}x"
+                f"{their_process / command_line:.0f}x (by turn, {each})"
             )
+
+    def turn_against_mlxtend(self, name: str, count: int, confidence: int) -> tuple[float, ...]:
+        """The seconds of our job and of mlxtend's, then of our command and of its process."""
+        flags = ["--max-consequent-len", 0, "--measures", ",".join(MLXTEND_MEASURES)]
+        command_line, _ = self.file_to_rules(name, count, confidence, *flags)
+        ours, _ = self.best_job(OUR_JOB, name, count, confidence)
+        lines = lines_in(self.out)
+        theirs, their_process = self.best_job(MLXTEND_JOB, name, count, confidence)
+        require_equal([lines, lines_in(self.out)])
+        return ours, theirs, command_line, their_process
 
     def cap(self) -> None:
         name, count, confidence = HUNDRED_MILLION_RULES

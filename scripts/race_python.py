@@ -224,6 +224,8 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.data.mkdir(parents=True, exist_ok=True)
     peers = list(filter(None, arguments.peers.split(",")))
+    # The libraries' threads are idle whenever this process forks.
+    warnings.filterwarnings("ignore", ".* is multi-threaded", DeprecationWarning)
     for peer in peers:
         __import__(PEERS[peer] + ".frequent_patterns" * (peer == "mlxtend"))
     for form in OPTIONS:
