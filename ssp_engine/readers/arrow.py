@@ -86,5 +86,5 @@ class ArrowTable:
             )
             yield from by_python.chunks(zip(*map(self._values, columns), strict=True))
             return
-        text, size = joined(columns, composes=self._composes)
-        yield Chunk(text, 0, size, self.projection.plan, self._origin, done + 1, done + len(columns[0]))
+        text, size, plan = joined(columns, self.projection.plan, composes=self._composes)
+        yield Chunk(text, 0, size, plan, self._origin, done + 1, done + len(columns[0]))

@@ -12,9 +12,12 @@ lazy import pyarrow
 lazy from pyarrow import compute, types
 
 from ssp_engine.kernels import parse
-from ssp_engine.readers.plan import CHUNK_BYTES
+from ssp_engine.readers.plan import CHUNK_BYTES, ITEM, KEY, SURPLUS, Plan
 
 _BATCH_CELLS = 32_768
+# The roles of a plain order log's columns, and which of the two has the ids.
+_ID_COLUMN = {(KEY + ITEM + SURPLUS).encode(): 0, (ITEM + KEY + SURPLUS).encode(): 1}
+_SHORT_NAME_BYTES = 4096  # well below the longest name allowed, however it is composed
 _CHOOSING_ALLOCATOR = threading.RLock()
 
 
@@ -61,18 +64,44 @@ def is_named_by_arrow(kind: Any) -> bool:
     return any(test(kind) for test in tests)
 
 
-def joined(columns: list[Any], *, composes: bool = False) -> tuple[bytearray, int]:
-    """The rows' text and its size. `composes` brings it to Unicode's composed form, as for every file."""
+def joined(columns: list[Any], plan: Plan, *, composes: bool = False) -> tuple[bytearray, int, Plan]:
+    """The rows' text, its size and its plan. `composes` brings it to Unicode's composed form, as in files."""
     with system_allocator():
+        columns = [
+            each.combine_chunks() if isinstance(each, pyarrow.ChunkedArray) else each for each in columns
+        ]
+        place = _ID_COLUMN.get(plan.roles)
+        if place is not None and (orders := _folded(columns[place], columns[1 - place])):
+            columns, plan = orders, plan._replace(roles=(KEY + ITEM).encode())
         texts = [_as_text(column, composes) for column in columns]
     text, size = parse.join_columns(texts, len(columns[0]))
-    return text, size
+    return text, size, plan
+
+
+def _folded(ids: Any, items: Any) -> list[Any] | None:
+    """Neighbouring lines of one order as one row with a list, so that its id is spelled and read only once.
+
+    That loses the lines' numbers, so it is only for lines that cannot be at fault.
+    """
+    if not types.is_integer(ids.type) or ids.null_count or not _are_short_names(items):
+        return None
+    runs = compute.run_end_encode(ids, run_end_type=pyarrow.int64())
+    count = len(runs.values)
+    if 2 * count > len(ids):
+        return None
+    ends = pyarrow.py_buffer(bytes(8) + runs.run_ends.buffers()[1][: 8 * count].to_pybytes())
+    kind = pyarrow.large_list(items.type)
+    return [runs.values, pyarrow.Array.from_buffers(kind, count, [None, ends], children=[items])]
+
+
+def _are_short_names(items: Any) -> bool:
+    if types.is_string(items.type) or types.is_large_string(items.type):
+        return bool((compute.max(compute.binary_length(items)).as_py() or 0) <= _SHORT_NAME_BYTES)
+    return bool(types.is_integer(items.type))
 
 
 def _as_text(column: Any, composes: bool) -> tuple[Any, memoryview, memoryview | None]:
     """A column as `parse.join_columns` takes it. What is missing is empty."""
-    if isinstance(column, pyarrow.ChunkedArray):
-        column = column.combine_chunks()
     if not is_list(column.type):
         return *_text_of(column, composes), None
     # A copy of a slice has only that slice's values.

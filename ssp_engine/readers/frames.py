@@ -11,7 +11,7 @@ lazy import pyarrow
 from ssp_engine.kernels import parse
 from ssp_engine.memory import MIB
 from ssp_engine.readers.context import ARROW, Context
-from ssp_engine.readers.plan import MARK, Chunk
+from ssp_engine.readers.plan import KEY, MARK, WEIGHT, Chunk
 from ssp_engine.readers.rows import (
     BATCH_BYTES,
     BATCH_CELLS,
@@ -82,6 +82,17 @@ class _Frame:
         ]
         return len(others) < len(columns) and all(_INTEGER_TYPE.fullmatch(str(kind)) for kind in others)
 
+    def has_sorted_integers(self, column: int) -> bool:
+        """With none missing."""
+        series = self.frame.iloc[:, column] if self.is_pandas else self.frame.to_series(column)
+        if not _INTEGER_TYPE.fullmatch(str(series.dtype)):
+            return False
+        return bool(
+            series.is_monotonic_increasing
+            if self.is_pandas
+            else not series.null_count() and series.is_sorted()
+        )
+
     def array(self, column: int) -> Any:
         return self.frame.iloc[:, column].array if self.is_pandas else self.frame.to_series(column)
 
@@ -125,6 +136,10 @@ def frame_chunks(source: Any, context: Context) -> Iterator[Chunk]:
                 lambda rows: frame.marks(frame.part(rows, columns)), len(source), names, context
             )
             return
+    if shape.layout == "long" and shape.roles.count(KEY) == 1 and WEIGHT not in shape.roles:
+        projection.plan = projection.plan._replace(
+            is_in_order=frame.has_sorted_integers(shape.roles.index(KEY))
+        )
     is_narrow = len(columns) <= _LIST_CELLS
     if is_narrow and frame.suits_arrow(columns) and (frame.is_pandas or _loads_arrow(len(source), context)):
         yield from _arrow_chunks(frame, projection, context)
@@ -165,8 +180,8 @@ def _arrow_chunks(frame: _Frame, projection: Projection, context: Context) -> It
             items = part.flatten() if is_list(part.type) else part
             if items.null_count < len(items):
                 note_item_types(context, [item_type(part.type)])
-        text, size = joined(list(parts.values()))
-        yield Chunk(text, 0, size, projection.plan, ORIGIN, start + 1, done, done / total)
+        text, size, plan = joined(list(parts.values()), projection.plan)
+        yield Chunk(text, 0, size, plan, ORIGIN, start + 1, done, done / total)
 
 
 def _factored_chunks(frame: _Frame, projection: Projection, context: Context) -> Iterator[Chunk]:

@@ -32,6 +32,7 @@ class Plan(NamedTuple):
     labels: parse.Labels | None = None  # of MARK and VALUE columns, or the names that `terms` stand for
     terms: parse.Dictionary | None = None
     true_terms: int = 0
+    is_in_order: bool = False  # each basket's lines are side by side, and have no weights
 
 
 class Chunk(NamedTuple):

@@ -4,10 +4,10 @@ A frame is booked as it grows, so that one too large for the budget is an error 
 """
 
 import gc
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 lazy import numpy
@@ -24,7 +24,7 @@ from ssp_engine.results.libraries import library
 Query = Callable[..., Generator[Any]]  # a result's `batches`
 
 PURPOSE = "the whole result at once (narrow the query, or iterate over it, or write it to a file)"
-# A Python list with its place in two columns, and each item's place in it and in its batch.
+# A Python list with its place in a column, and each item's place in it and in its batch.
 LIST_BYTES = 96
 LIST_ITEM_BYTES = 12
 BATCH_ROW_BYTES = 40
@@ -86,33 +86,28 @@ def to_arrow_backed(tree: StoredTree, columns: Columns, batches: Query) -> Any:
 def to_pandas(tree: StoredTree, columns: Columns, batches: Query) -> Any:
     pandas = library("pandas", "a pandas frame", tree.memory)
     values = PythonValues(tree.items, columns)
-    items: dict[str, list[Any]] = {name: [] for name in columns.of_items}
-    figures = {name: bytearray() for name in columns.names if name not in items}
+    found: list[RuleBatch] = []
+
+    def series(name: str) -> Any:
+        if name not in columns.of_items:
+            figures = bytearray().join(numbers(batch, name) for batch in found)
+            return numpy.frombuffer(figures, "float64" if name in columns.measures else "int64")
+        cells = chain.from_iterable(values.column(batch, name, list) for batch in found)
+        if name != ITEM:
+            return numpy.fromiter(cells, object, sum(map(len, found)))
+        return pandas.Series(
+            list(cells), dtype=str if not tree.items.integers else None if found else "int64"
+        )
+
     with tree.memory.reserve(0, PURPOSE) as held:
-        found: deque[RuleBatch] = deque()
+        lists = len(columns.of_items)
+        row_bytes = BATCH_ROW_BYTES + LIST_BYTES * lists + 9 * (len(columns.names) - lists)
         for batch in batches():
-            listed = sum(len(item_lists(batch, name).items) for name in items)
-            row_bytes = BATCH_ROW_BYTES + LIST_BYTES * len(items) + 9 * len(figures)
+            listed = sum(len(item_lists(batch, name).items) for name in columns.of_items)
             held.grow(len(batch) * row_bytes + LIST_ITEM_BYTES * listed)
             found.append(batch)
         with collector_paused():
-            while found:
-                batch = found.popleft()
-                for name, column in items.items():
-                    column += values.column(batch, name, list)
-                for name, buffer in figures.items():
-                    buffer += numbers(batch, name)
-
-    def series(name: str) -> Any:
-        if name in figures:
-            return numpy.frombuffer(figures[name], "float64" if name in columns.measures else "int64")
-        if name == ITEM and not tree.items.integers:
-            return pandas.Series(items[name], dtype=str)
-        if name == ITEM:
-            return pandas.Series(items[name], dtype=None if items[name] else "int64")
-        return numpy.fromiter(items[name], object, len(items[name]))
-
-    return _pandas_frame(pandas, columns, map(series, columns.names))
+            return _pandas_frame(pandas, columns, map(series, columns.names))
 
 
 def _pandas_frame(pandas: Any, columns: Columns, arrays: Iterable[Any]) -> Any:

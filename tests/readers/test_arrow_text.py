@@ -5,10 +5,11 @@ import pyarrow.parquet as pq
 from reading_harness import assert_holds, read
 
 from ssp_engine.readers.arrow_text import joined
+from ssp_engine.readers.plan import Plan
 
 
 def rows_of(*columns):
-    text, size = joined(list(columns))
+    text, size, _ = joined(list(columns), Plan())
     return [row.split(b"\xfe") for row in bytes(text[:size]).split(b"\xff")[:-1]]
 
 

@@ -110,6 +110,7 @@ class RowCoder(Apart):
         self.has_keys = self.key_columns > 0 or b"b" in plan.roles
         self.has_values, self.has_weights = b"v" in plan.roles, b"w" in plan.roles
         self.keeps_empty_rows = plan.keeps_empty_rows
+        self.out.is_in_order = plan.is_in_order
         self.splitter.dialect = dialect_of(plan.delimiter)
         self.splitter.drop_empty = self.is_plain or plan.delimiter == SPACE
 

@@ -34,6 +34,7 @@ class SelectionWriter(Apart):
     selections: p_selection
     items: p_cell
     codes: p_u32
+    is_in_order: cython.bint  # as in a `readers.plan.Plan`
     row: i64  # of the selection in hand, or -1 while the names are looked up
 
     def __init__(self, baskets: BasketWriter, workspace: Workspace, lines: object) -> None:
@@ -51,9 +52,10 @@ class SelectionWriter(Apart):
         self.selections, self.items, self.codes = selections, items, cython.cast(p_u32, self.code_space.base)
         self.row = -1
         has_strays: cython.bint = self.baskets.lookup.code(items, self.codes, item_count) > 0
+        if self.is_in_order or not has_keys:
+            self.baskets.prepare(item_count)
         if has_keys:
             return self.write_lines(count, has_strays)
-        self.baskets.prepare(item_count)
         return self.write_baskets(count, has_strays)
 
     @cython.cfunc
@@ -90,18 +92,25 @@ class SelectionWriter(Apart):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def write_lines(self, count: i64, has_strays: cython.bint) -> cython.int:
-        """Most logs have a basket's lines side by side, and those become one record."""
+        """Most logs have a basket's lines side by side, and those become one record.
+
+        Where all baskets are like that, only the window's first and last can have lines elsewhere.
+        """
         start: i64 = 0
         selection: p_selection = self.selections
         last: p_selection = selection + count
         while selection < last:
             first: Selection = selection[0]
+            may_be_whole: cython.bint = self.is_in_order and not has_strays and selection > self.selections
             self.row = first.row
             end: i64 = first.end
             selection += 1
             while not has_strays and selection < last and same_basket(first, selection):
                 end = selection.end
                 selection += 1
+            if may_be_whole and selection < last and start < end:
+                self.baskets.write(self.codes + start, end - start, first.weight)
+                start = end
             while start < end:
                 size: i64 = 1 if has_strays else min(end - start, LONGEST_RUN)
                 self.write_record(first.key, first.weight, start, size)
