@@ -35,6 +35,7 @@ CASES = [
     "groceries:10",
     "mushroom:1200",
     "chess:2000",
+    "chess:1800",
     "T10I4D100K:100",
     "retail:30",
     "till:1000",
@@ -224,12 +225,12 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.data.mkdir(parents=True, exist_ok=True)
     peers = list(filter(None, arguments.peers.split(",")))
-    # The libraries' threads are idle whenever this process forks.
-    warnings.filterwarnings("ignore", ".* is multi-threaded", DeprecationWarning)
     for peer in peers:
         __import__(PEERS[peer] + ".frequent_patterns" * (peer == "mlxtend"))
     for form in OPTIONS:
         run_ssp(form, in_form([["late", "imports"]], form), 1, "pyarrow")
+    # The libraries' threads are idle whenever this process forks.
+    warnings.filterwarnings("ignore", ".* is multi-threaded", DeprecationWarning)
     print(f"| data, count | input | itemsets | ssp, ms | Arrow-backed | {' | '.join(peers)} |")
     print("|---|---|--:|--:|--:|" + "--:|" * len(peers))
     for case in arguments.cases:
