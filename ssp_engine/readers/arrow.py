@@ -8,6 +8,7 @@ lazy from pyarrow import types
 
 from ssp_engine.readers.arrow_text import (
     batch_rows,
+    decoded_size,
     is_list,
     is_named_by_arrow,
     item_type,
@@ -38,7 +39,7 @@ def arrow_chunks(source: Any, origin: str, context: Context) -> Iterator[Chunk]:
                 table.note_item_types()
                 context.announce("the table", table.shape.description)
             columns = [batch.column(index) for index in table.projection.columns]
-            step = batch_rows(len(batch), sum(column.nbytes for column in columns), len(columns))
+            step = batch_rows(len(batch), sum(map(decoded_size, columns)), len(columns))
             for start in range(0, len(batch), step):
                 for chunk in table.chunks([column[start : start + step] for column in columns], done + start):
                     yield chunk._replace(fraction=chunk.position / total if total else None)

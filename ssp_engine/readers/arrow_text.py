@@ -26,6 +26,13 @@ def batch_rows(rows: int, size: int, columns: int) -> int:
     return max(1, min(_BATCH_CELLS // max(1, min(columns, 64)), 2 * CHUNK_BYTES * rows // max(1, size)))
 
 
+def decoded_size(column: Any) -> int:
+    """About the bytes of an array once each row has its own copy of a repeated value."""
+    if types.is_dictionary(column.type) and len(column.dictionary):
+        return int(len(column) * column.dictionary.nbytes // len(column.dictionary))
+    return int(column.nbytes)
+
+
 @contextmanager
 def system_allocator() -> Iterator[None]:
     """Arrow's own allocator keeps tens of MiB that it has freed, and not every call can be given another."""
@@ -70,7 +77,7 @@ def joined(columns: list[Any], plan: Plan, *, composes: bool = False) -> tuple[b
         columns = [
             each.combine_chunks() if isinstance(each, pyarrow.ChunkedArray) else each for each in columns
         ]
-        place = _ID_COLUMN.get(plan.roles)
+        place = None if plan.item_separator else _ID_COLUMN.get(plan.roles)
         if place is not None and (orders := _folded(columns[place], columns[1 - place])):
             columns, plan = orders, plan._replace(roles=(KEY + ITEM).encode())
         texts = [_as_text(column, composes) for column in columns]
@@ -84,6 +91,8 @@ def _folded(ids: Any, items: Any) -> list[Any] | None:
     That loses the lines' numbers, so it is only for lines that cannot be at fault.
     """
     if not types.is_integer(ids.type) or ids.null_count or not _are_short_names(items):
+        return None
+    if items.nbytes > 4 * CHUNK_BYTES:  # a list's values are copied once more
         return None
     runs = compute.run_end_encode(ids, run_end_type=pyarrow.int64())
     count = len(runs.values)

@@ -32,6 +32,7 @@ lazy from ssp_engine.readers.matrices import marked_chunks
 _INTEGER_TYPE = re.compile(r"u?int\d+(\[pyarrow\])?", re.IGNORECASE)
 _POLARS_TYPE = re.compile(r"(List\()?(String|U?Int(8|16|32|64))\)?")
 _ROWS_WORTH_ARROW = 500_000
+_COMPARED_ROWS = 1 << 17  # at a time, as they may be copied
 _LIST_CELLS = 32  # what a list is taken to hold, in sizing slices
 # A slice that is factored has this many cells, or more if the budget is ample, as each has its fixed costs.
 _FACTORED_CELLS = 2 * BATCH_CELLS
@@ -87,11 +88,14 @@ class _Frame:
         series = self.frame.iloc[:, column] if self.is_pandas else self.frame.to_series(column)
         if not _INTEGER_TYPE.fullmatch(str(series.dtype)):
             return False
-        return bool(
-            series.is_monotonic_increasing
-            if self.is_pandas
-            else not series.null_count() and series.is_sorted()
-        )
+        starts = range(0, len(series), _COMPARED_ROWS)
+        return all(self._is_sorted(series, slice(start, start + _COMPARED_ROWS + 1)) for start in starts)
+
+    def _is_sorted(self, series: Any, rows: slice) -> bool:
+        if self.is_pandas:
+            return bool(series.iloc[rows].is_monotonic_increasing)
+        part = series[rows]  # its own `is_sorted` would believe a wrong `set_sorted`
+        return not part.null_count() and bool((part[:-1] <= part[1:]).all())
 
     def array(self, column: int) -> Any:
         return self.frame.iloc[:, column].array if self.is_pandas else self.frame.to_series(column)

@@ -8,7 +8,7 @@ lazy import pyarrow
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers.arrow import ArrowTable
-from ssp_engine.readers.arrow_text import batch_rows, system_allocator
+from ssp_engine.readers.arrow_text import batch_rows, decoded_size, system_allocator
 from ssp_engine.readers.context import PARQUET, Context, blaming
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.rows import BATCH_BYTES
@@ -30,9 +30,14 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
             raise InputError(
                 f"{stream.origin} has two columns of one name. Write it again with distinct names."
             )
-        table = ArrowTable(stream.origin, file.schema_arrow, _sample(file, booked), context, composes=True)
+        head = _sample(file, booked)
+        table = ArrowTable(stream.origin, file.schema_arrow, head, context, composes=True)
         context.announce(stream.origin, f"Parquet: {table.shape.description}")
         names = [file.schema_arrow.names[index] for index in table.projection.columns]
+        # A file holds a repeated name once, so its own sizes can be far below those of the rows in memory.
+        row_bytes = sum(
+            decoded_size(head[i]) // len(head[i]) for i in table.projection.columns if len(head[i])
+        )
         done = 0
         for group in range(file.num_row_groups):
             metadata = file.metadata.row_group(group)
@@ -40,7 +45,8 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
                 done += metadata.num_rows
                 continue
             booked.grow(_pages_size(metadata, names) - booked.size)
-            rows = batch_rows(metadata.num_rows, _columns_size(metadata, names), len(names))
+            size = max(_columns_size(metadata, names), row_bytes * metadata.num_rows)
+            rows = batch_rows(metadata.num_rows, size, len(names))
             for batch in file.iter_batches(rows, [group], names, use_threads=False):
                 passed = min(len(batch), max(0, (position or 0) - done))
                 columns = [batch.column(name)[passed:] for name in names]

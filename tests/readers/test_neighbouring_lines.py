@@ -9,7 +9,7 @@ import pytest
 from reading_harness import assert_holds, joined, read, shop
 
 from ssp_engine.errors import InputError
-from ssp_engine.readers import arrow_text, crew, partitioner, stages
+from ssp_engine.readers import arrow_text, crew, frames, partitioner, stages
 
 
 def log_of(baskets, key="{}".format):
@@ -77,6 +77,21 @@ def test_a_sorted_frame_reads_as_a_shuffled_one(make, mishap, either_kernel, mon
     named = ([item for item in basket if item not in (" ", None)] for basket in baskets)
     assert_holds(result, list(filter(None, named)))
     assert result.summary == read_lines(make, rng.sample(lines, len(lines))).summary
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pandas.DataFrame,
+        lambda columns: pandas.DataFrame(columns).astype({"order": "int64[pyarrow]"}),
+        lambda columns: polars.DataFrame(columns).set_sorted("order"),
+    ],
+)
+@pytest.mark.parametrize("size", [15, 16, 17])
+def test_ids_that_start_again_are_noticed_at_the_edge_of_a_slice(make, size, monkeypatch):
+    monkeypatch.setattr(frames, "_COMPARED_ROWS", 16)
+    lines = [[number, item] for item in ("tea", "jam") for number in range(size)]
+    assert_holds(read_lines(make, lines), [["tea", "jam"]] * size)
 
 
 def test_only_the_ends_of_a_sorted_frame_wait_to_be_grouped(monkeypatch):

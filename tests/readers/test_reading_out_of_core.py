@@ -161,3 +161,16 @@ def test_the_cap_holds_with_a_dictionary_larger_than_itself(tmp_path):
     run = measure([*command, "--layout", "baskets"]).checked()
     assert run.peak_bytes < 64 * MIB
     assert "700,701 distinct items" in run.stderr
+
+
+@pytest.mark.parametrize("as_dictionary", [False, True])
+def test_parquet_of_long_repeated_names_keeps_to_the_cap(tmp_path, as_dictionary):
+    names = pa.array([f"{number} {'x' * 4000}" for number in range(7)])
+    items = pa.DictionaryArray.from_arrays([line % 7 for line in range(40_000)], names)
+    lines = pa.table({"order": [line // 5 for line in range(40_000)], "item": items})
+    pq.write_table(lines, tmp_path / "a.parquet", store_schema=as_dictionary)
+    run = measure(
+        [*SSP, "mine", "a.parquet", "--min-count", 100, "--memory", "160MiB"], cwd=tmp_path
+    ).checked()
+    assert run.peak_bytes < 160 * MIB
+    assert "8,000 baskets with 7 distinct items" in run.stderr
