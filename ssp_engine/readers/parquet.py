@@ -1,14 +1,16 @@
 """Parquet, a few thousand rows of the wanted columns at a time."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 lazy import pyarrow
+lazy from pyarrow import compute
 
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers.arrow import ArrowTable
-from ssp_engine.readers.arrow_text import batch_rows, decoded_size, system_allocator
+from ssp_engine.readers.arrow_text import batch_rows, decoded_size, is_list, system_allocator
 from ssp_engine.readers.context import PARQUET, Context, blaming
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.rows import BATCH_BYTES
@@ -23,7 +25,11 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
     library = context.load(PARQUET, "Parquet")
     with blaming(stream.origin, "Parquet", pyarrow.ArrowException, OSError, UnicodeError):
         with system_allocator():
-            file = library.ParquetFile(stream.seekable(), pre_buffer=False, buffer_size=64 * KIB)
+            open_file = partial(
+                library.ParquetFile, stream.seekable(), pre_buffer=False, buffer_size=64 * KIB
+            )
+            file = open_file()
+            coded = open_file(metadata=file.metadata, read_dictionary=[each.path for each in file.schema])
         stream.enter_context(context.resources.memory.reserve(BATCH_BYTES, "reading"))
         booked = stream.enter_context(context.resources.memory.reserve(0, "the Parquet file's pages"))
         if len(set(file.schema_arrow.names)) < len(file.schema_arrow):
@@ -45,7 +51,8 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
                 done += metadata.num_rows
                 continue
             booked.grow(_pages_size(metadata, names) - booked.size)
-            size = max(_columns_size(metadata, names), row_bytes * metadata.num_rows)
+            worst = sum(_most_decoded(coded, group, column) for column in _columns(metadata, names))
+            size = max(_columns_size(metadata, names), row_bytes * metadata.num_rows, worst)
             rows = batch_rows(metadata.num_rows, size, len(names))
             for batch in file.iter_batches(rows, [group], names, use_threads=False):
                 passed = min(len(batch), max(0, (position or 0) - done))
@@ -66,11 +73,31 @@ def _sample(file: Any, booked: Any) -> list[Any]:
     ]
 
 
-def _sizes(group: Any, names: list[str]) -> Iterator[int]:
+def _most_decoded(coded: Any, group: int, column: Any) -> int:
+    """A column's bytes if all its repeated names were the longest. Its first row brings the dictionary."""
+    if column.physical_type != "BYTE_ARRAY" or not column.has_dictionary_page:
+        return 0
+    for batch in coded.iter_batches(1, [group], [column.path_in_schema], use_threads=False):
+        values = batch.column(0)
+        while is_list(values.type):
+            values = values.values
+        if pyarrow.types.is_dictionary(values.type):
+            return int(
+                column.num_values * (compute.max(compute.binary_length(values.dictionary)).as_py() or 0)
+            )
+        break
+    return 0
+
+
+def _columns(group: Any, names: list[str]) -> Iterator[Any]:
     wanted = set(names)
     for column in map(group.column, range(group.num_columns)):
         if column.path_in_schema in wanted or column.path_in_schema.partition(".")[0] in wanted:
-            yield column.total_uncompressed_size
+            yield column
+
+
+def _sizes(group: Any, names: list[str]) -> Iterator[int]:
+    return (column.total_uncompressed_size for column in _columns(group, names))
 
 
 def _columns_size(group: Any, names: list[str]) -> int:

@@ -163,12 +163,14 @@ def test_the_cap_holds_with_a_dictionary_larger_than_itself(tmp_path):
     assert "700,701 distinct items" in run.stderr
 
 
-@pytest.mark.parametrize("as_dictionary", [False, True])
-def test_parquet_of_long_repeated_names_keeps_to_the_cap(tmp_path, as_dictionary):
-    names = pa.array([f"{number} {'x' * 4000}" for number in range(7)])
-    items = pa.DictionaryArray.from_arrays([line % 7 for line in range(40_000)], names)
-    lines = pa.table({"order": [line // 5 for line in range(40_000)], "item": items})
-    pq.write_table(lines, tmp_path / "a.parquet", store_schema=as_dictionary)
+@pytest.mark.parametrize("form", ["strings", "dictionary", "lists"])
+def test_parquet_of_long_repeated_names_keeps_to_the_cap(tmp_path, form):
+    names = pa.array(["tea", *(f"{number} {'x' * 4000}" for number in range(6))])
+    items = pa.DictionaryArray.from_arrays([line % 7 * (line > 5000) for line in range(40_000)], names)
+    table = pa.table({"order": [line // 5 for line in range(40_000)], "item": items})
+    if form == "lists":
+        table = pa.table({"items": pa.ListArray.from_arrays(range(0, 40_001, 5), items)})
+    pq.write_table(table, tmp_path / "a.parquet", store_schema=form == "dictionary")
     run = measure(
         [*SSP, "mine", "a.parquet", "--min-count", 100, "--memory", "160MiB"], cwd=tmp_path
     ).checked()
