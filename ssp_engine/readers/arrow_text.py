@@ -33,6 +33,11 @@ def decoded_size(column: Any) -> int:
     return int(column.nbytes)
 
 
+def longest_value(texts: Any) -> int:
+    """In bytes, or 0 if there is none."""
+    return int(compute.max(compute.binary_length(texts)).as_py() or 0)
+
+
 @contextmanager
 def system_allocator() -> Iterator[None]:
     """Arrow's own allocator keeps tens of MiB that it has freed, and not every call can be given another."""
@@ -105,7 +110,7 @@ def _folded(ids: Any, items: Any) -> list[Any] | None:
 
 def _are_short_names(items: Any) -> bool:
     if types.is_string(items.type) or types.is_large_string(items.type):
-        return bool((compute.max(compute.binary_length(items)).as_py() or 0) <= _SHORT_NAME_BYTES)
+        return longest_value(items) <= _SHORT_NAME_BYTES
     return bool(types.is_integer(items.type))
 
 

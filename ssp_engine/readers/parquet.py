@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 
 lazy import pyarrow
-lazy from pyarrow import compute
 
 from ssp_engine.errors import InputError
 from ssp_engine.memory import KIB, MIB
 from ssp_engine.readers.arrow import ArrowTable
-from ssp_engine.readers.arrow_text import batch_rows, decoded_size, is_list, system_allocator
+from ssp_engine.readers.arrow_text import batch_rows, decoded_size, is_list, longest_value, system_allocator
 from ssp_engine.readers.context import PARQUET, Context, blaming
 from ssp_engine.readers.plan import Chunk
 from ssp_engine.readers.rows import BATCH_BYTES
@@ -50,9 +49,11 @@ def parquet_chunks(stream: Stream, context: Context, position: int | None) -> It
             if done + metadata.num_rows <= (position or 0):
                 done += metadata.num_rows
                 continue
-            booked.grow(_pages_size(metadata, names) - booked.size)
-            worst = sum(_most_decoded(coded, group, column) for column in _columns(metadata, names))
-            size = max(_columns_size(metadata, names), row_bytes * metadata.num_rows, worst)
+            stored = list(_columns(metadata, names))
+            sizes = [column.total_uncompressed_size for column in stored]
+            booked.grow(sum(min(_COLUMN_BYTES, 3 * size + 16 * KIB) for size in sizes) - booked.size)
+            worst = sum(_most_decoded(coded, group, column) for column in stored)
+            size = max(sum(sizes), row_bytes * metadata.num_rows, worst)
             rows = batch_rows(metadata.num_rows, size, len(names))
             for batch in file.iter_batches(rows, [group], names, use_threads=False):
                 passed = min(len(batch), max(0, (position or 0) - done))
@@ -82,9 +83,7 @@ def _most_decoded(coded: Any, group: int, column: Any) -> int:
         while is_list(values.type):
             values = values.values
         if pyarrow.types.is_dictionary(values.type):
-            return int(
-                column.num_values * (compute.max(compute.binary_length(values.dictionary)).as_py() or 0)
-            )
+            return int(column.num_values * longest_value(values.dictionary))
         break
     return 0
 
@@ -94,15 +93,3 @@ def _columns(group: Any, names: list[str]) -> Iterator[Any]:
     for column in map(group.column, range(group.num_columns)):
         if column.path_in_schema in wanted or column.path_in_schema.partition(".")[0] in wanted:
             yield column
-
-
-def _sizes(group: Any, names: list[str]) -> Iterator[int]:
-    return (column.total_uncompressed_size for column in _columns(group, names))
-
-
-def _columns_size(group: Any, names: list[str]) -> int:
-    return sum(_sizes(group, names))
-
-
-def _pages_size(group: Any, names: list[str]) -> int:
-    return sum(min(_COLUMN_BYTES, 3 * size + 16 * KIB) for size in _sizes(group, names))
